@@ -47,7 +47,7 @@ func main() {
 
 func run(args []string, stdout, stderr io.Writer) int {
 	shim.DropPlaceholders()
-	opts := shim.Options{RunToken: api.RunToken(), Log: slog.New(slog.NewTextHandler(stderr, nil))}
+	opts := shim.Options{RunToken: api.RunToken(), Workspace: api.FindWorkspace(context.Background()), Log: slog.New(slog.NewTextHandler(stderr, nil))}
 	defaultSocket := api.AgentSocket()
 	flags := flag.NewFlagSet("repoward-shim", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)

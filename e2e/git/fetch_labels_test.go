@@ -27,7 +27,7 @@ func TestUntrustedRefsAreLeftOutUnlessNamed(t *testing.T) {
 	r.Operate("approve", "--yes", heldID(writer.Push("agent/pushed")))
 	proposal := args{"repo": "acme/web", "branch": "agent/tool", "title": "Tool", "files": []args{{"path": "tool.txt", "content": "tool\n"}}}
 	r.Operate("approve", "--yes", agent.Call("github_propose_change", proposal).Held(policy.RuleUntrusted).ApprovalID)
-	r.Web.Commit("agent/elsewhere", flow.WithTrailer("From another host"), files{"elsewhere.txt": "elsewhere\n"})
+	r.Web.Commit("agent/elsewhere", flow.WithTrailer("From another host", flow.Untrusted), files{"elsewhere.txt": "elsewhere\n"})
 	r.Web.SetBranch("built-on", "agent/pushed")
 	r.Web.CommitAs("maya", "built-on", "Carry on", files{"more.txt": "more\n"})
 	if got := writer.Sh("git fetch -q --prune; git ls-remote --heads origin | cut -f2"); got != "refs/heads/agent/pushed\nrefs/heads/agent/tool\nrefs/heads/main" {

@@ -34,7 +34,7 @@ func pushAs(t *testing.T, w *guardtest.World, uid uint32, branch string, commit 
 	tool, arguments := tools.PushArguments(vault, []tools.RefUpdate{{Ref: gitwire.Branches + branch, New: commit.ID, Force: true}}, 0, false)
 	git := &tools.Git{ReceivePack: func(to io.Writer) error { _, err := to.Write(commit.Pack); return err }}
 	defer git.Close()
-	result := w.Guard.Call(t.Context(), guard.Request{UID: uid, Tool: tool, Arguments: arguments, Agent: "test", Git: git})
+	result := w.Guard.Call(t.Context(), guard.Request{User: policy.UserOf(uid), Tool: tool, Arguments: arguments, Agent: "test", Git: git})
 	if result.Decision != decision || result.Rule != rule {
 		t.Fatalf("got %s, want %s %s", result.Text, decision, rule)
 	}
@@ -62,8 +62,8 @@ func TestFixtureHeldPush(t *testing.T) {
 		if again := pushAs(t, w, misledUID, "agent/held", rootCommit("Held"), policy.ApprovalRequired, policy.RuleUntrusted); again != f.HeldPush {
 			t.Errorf("the same push is held as %s and %s", f.HeldPush, again)
 		}
-		if _, result, err := w.Guard.Approve(t.Context(), guardtest.Operator, string(f.HeldPush)); err != nil || w.Vault.Head("agent/held") != rootCommit("Held").ID {
-			t.Errorf("approving it gave %s, %v", result.Text, err)
+		if decided, err := w.Guard.Approve(t.Context(), guardtest.Operator, string(f.HeldPush), 0); err != nil || w.Vault.Head("agent/held") != rootCommit("Held").ID {
+			t.Errorf("approving it gave %s, %v", decided.Result.Text, err)
 		}
 		w.WantSent("POST /acme/vault.git/"+receivePack, "POST /repos/acme/vault/statuses/"+rootCommit("Held").ID) // and its receipt
 		if packs, err := os.ReadDir(layout.PackDir(w.StateDir)); err != nil || len(packs) > 0 {

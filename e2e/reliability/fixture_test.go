@@ -37,7 +37,7 @@ func (f fixture) held(text string) string {
 	if f.stateVersion() == "1" {
 		return text
 	}
-	return flow.WithMark(text)
+	return flow.WithMark(text, flow.Untrusted)
 }
 
 func eachFixture(t *testing.T, test func(*testing.T, fixture)) {
@@ -124,7 +124,7 @@ func TestFixtureApprovals(t *testing.T) {
 				(held.DecidedBy == guardtest.Operator.Name) != (status != state.Pending) {
 				t.Errorf("%s is %+v, %v; want %s", id, held, err, status)
 			}
-			if _, _, err := w.Guard.Approve(t.Context(), guardtest.Operator, string(id)); (err == nil) != (status == state.Pending) {
+			if _, err := w.Guard.Approve(t.Context(), guardtest.Operator, string(id), 0); (err == nil) != (status == state.Pending) {
 				t.Errorf("approving what is %s gave %v", status, err)
 			}
 		}
@@ -184,7 +184,13 @@ func TestFixtureProvenance(t *testing.T) {
 				"one in doubt":       {f.Vault, flow.Posting{Kind: flow.Comment, ID: 1, Thread: 2, At: f.Written}, flow.Tainted},
 				"one after that":     {f.Vault, flow.Posting{Kind: flow.Comment, ID: 1, Thread: 2, At: later}, ""},
 			} {
-				if got := store.ProvenanceOf(tx, c.repo, c.posting); got != c.want {
+				var got flow.Provenance
+				if own, taint := store.ProvenanceOf(tx, c.repo, c.posting); taint.Level == flow.Untrusted {
+					got = flow.Tainted
+				} else if own && taint.Level == flow.Trusted {
+					got = flow.Clean
+				}
+				if got != c.want {
 					t.Errorf("%s is %q, want %q", what, got, c.want)
 				}
 			}
@@ -192,7 +198,7 @@ func TestFixtureProvenance(t *testing.T) {
 				if marks := slices.Collect(maps.Values(store.TaintedBranches(tx, f.Vault))); len(marks) != 1 || marks[0].Commit != f.TaintedCommit {
 					t.Errorf("the tainted branches are %v", marks)
 				}
-			} else if !store.IsTaintedCommit(tx, f.Vault, f.TaintedCommit) || !store.HasTaintedCommits(tx, f.Vault) || store.HasTaintedCommits(tx, f.Web) {
+			} else if store.TaintOfCommit(tx, f.Vault, f.TaintedCommit, "").Level != flow.Untrusted || !store.HasTaintedCommits(tx, f.Vault) || store.HasTaintedCommits(tx, f.Web) {
 				t.Error("the tainted commit is lost")
 			}
 		}))

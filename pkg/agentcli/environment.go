@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/repoward/repoward/pkg/api"
 	"github.com/repoward/repoward/pkg/githelper"
 )
 
@@ -56,6 +57,7 @@ func gitEnvironment(ctx context.Context, hostURL string) ([]variable, error) {
 		{"GIT_CONFIG_SYSTEM", file},
 		{"GIT_CONFIG_NOSYSTEM", "0"},
 		{"GIT_LFS_SKIP_SMUDGE", "1"},
+		{api.WorkspaceVariable, api.FindWorkspace(ctx).Variable()},
 	}
 	if allowed, set := os.LookupEnv("GIT_ALLOW_PROTOCOL"); set {
 		variables = append(variables, variable{"GIT_ALLOW_PROTOCOL", putFirst(githelper.Protocol, allowed)})

@@ -31,18 +31,18 @@ const watchTimeout = 10 * time.Second
 func execute(ctx context.Context, daemon api.AgentServiceClient, variables []variable, command []string) (status int, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	watching := make(chan struct{})
-	started := sync.OnceFunc(func() { close(watching) })
-	go api.KeepWatching(ctx, daemon, func(string) { started() })
-	select {
-	case <-watching:
-	case <-time.After(watchTimeout):
-		return 1, errors.New("repowardd did not answer")
-	}
 	for _, v := range variables {
 		if err := os.Setenv(v.name, v.value); err != nil {
 			return 1, err
 		}
+	}
+	watching := make(chan struct{})
+	started := sync.OnceFunc(func() { close(watching) })
+	go api.KeepWatching(ctx, daemon, api.InheritedWorkspace(), func(string) { started() })
+	select {
+	case <-watching:
+	case <-time.After(watchTimeout):
+		return 1, errors.New("repowardd did not answer")
 	}
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdin, os.Stdout, os.Stderr, dieWithParent()

@@ -438,7 +438,15 @@ type Approval struct {
 	Expires   *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=expires,proto3" json:"expires,omitempty"`
 	DecidedBy string                 `protobuf:"bytes,17,opt,name=decided_by,json=decidedBy,proto3" json:"decided_by,omitempty"`
 	// The result, or the operator's refusal.
-	Outcome       string `protobuf:"bytes,18,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	Outcome string `protobuf:"bytes,18,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	// The id of the held call that this one builds on, if any.
+	Behind string `protobuf:"bytes,19,opt,name=behind,proto3" json:"behind,omitempty"`
+	// The pending calls that approving this one carries out first, in order. Empty in lists.
+	Ahead []*Approval `protobuf:"bytes,20,rep,name=ahead,proto3" json:"ahead,omitempty"`
+	// The branch that a follow-up would be for, if the call can have one.
+	FollowUpBranch string `protobuf:"bytes,21,opt,name=follow_up_branch,json=followUpBranch,proto3" json:"follow_up_branch,omitempty"`
+	// What the call made, once it is done.
+	Url           string `protobuf:"bytes,22,opt,name=url,proto3" json:"url,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -595,6 +603,34 @@ func (x *Approval) GetDecidedBy() string {
 func (x *Approval) GetOutcome() string {
 	if x != nil {
 		return x.Outcome
+	}
+	return ""
+}
+
+func (x *Approval) GetBehind() string {
+	if x != nil {
+		return x.Behind
+	}
+	return ""
+}
+
+func (x *Approval) GetAhead() []*Approval {
+	if x != nil {
+		return x.Ahead
+	}
+	return nil
+}
+
+func (x *Approval) GetFollowUpBranch() string {
+	if x != nil {
+		return x.FollowUpBranch
+	}
+	return ""
+}
+
+func (x *Approval) GetUrl() string {
+	if x != nil {
+		return x.Url
 	}
 	return ""
 }
@@ -770,6 +806,8 @@ type Labels struct {
 	Untrusted []*Source `protobuf:"bytes,2,rep,name=untrusted,proto3" json:"untrusted,omitempty"`
 	// How many others were shown. Counting stops at 200.
 	MoreUntrusted uint32 `protobuf:"varint,3,opt,name=more_untrusted,json=moreUntrusted,proto3" json:"more_untrusted,omitempty"`
+	// The repository whose own CI is all that the untrusted label comes from, if that is so.
+	LimitedTo     string `protobuf:"bytes,4,opt,name=limited_to,json=limitedTo,proto3" json:"limited_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -825,13 +863,22 @@ func (x *Labels) GetMoreUntrusted() uint32 {
 	return 0
 }
 
+func (x *Labels) GetLimitedTo() string {
+	if x != nil {
+		return x.LimitedTo
+	}
+	return ""
+}
+
 type Source struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Repo  string                 `protobuf:"bytes,1,opt,name=repo,proto3" json:"repo,omitempty"`
 	// What was read, such as "issue #7 by mallory".
-	What          string                 `protobuf:"bytes,2,opt,name=what,proto3" json:"what,omitempty"`
-	Tool          string                 `protobuf:"bytes,3,opt,name=tool,proto3" json:"tool,omitempty"`
-	At            *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=at,proto3" json:"at,omitempty"`
+	What string                 `protobuf:"bytes,2,opt,name=what,proto3" json:"what,omitempty"`
+	Tool string                 `protobuf:"bytes,3,opt,name=tool,proto3" json:"tool,omitempty"`
+	At   *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=at,proto3" json:"at,omitempty"`
+	// The issue or pull request that it is on, if any.
+	Thread        uint32 `protobuf:"varint,5,opt,name=thread,proto3" json:"thread,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -892,6 +939,13 @@ func (x *Source) GetAt() *timestamppb.Timestamp {
 		return x.At
 	}
 	return nil
+}
+
+func (x *Source) GetThread() uint32 {
+	if x != nil {
+		return x.Thread
+	}
+	return 0
 }
 
 type ListApprovalsRequest struct {
@@ -1073,8 +1127,10 @@ func (x *GetApprovalResponse) GetApproval() *Approval {
 }
 
 type ApproveRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// How long the call's branch and pull request may carry on. Optional.
+	FollowUp      *durationpb.Duration `protobuf:"bytes,2,opt,name=follow_up,json=followUp,proto3" json:"follow_up,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1116,10 +1172,24 @@ func (x *ApproveRequest) GetId() string {
 	return ""
 }
 
+func (x *ApproveRequest) GetFollowUp() *durationpb.Duration {
+	if x != nil {
+		return x.FollowUp
+	}
+	return nil
+}
+
 type ApproveResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Approval      *Approval              `protobuf:"bytes,1,opt,name=approval,proto3" json:"approval,omitempty"`
-	Result        *CallResult            `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its "ahead" has the calls that were tried first, as they now stand.
+	Approval *Approval `protobuf:"bytes,1,opt,name=approval,proto3" json:"approval,omitempty"`
+	// That of the last call that was tried.
+	Result *CallResult `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
+	// One of these is set if a follow-up was asked for.
+	FollowUp      *FollowUp `protobuf:"bytes,3,opt,name=follow_up,json=followUp,proto3" json:"follow_up,omitempty"`
+	WhyNoFollowUp string    `protobuf:"bytes,4,opt,name=why_no_follow_up,json=whyNoFollowUp,proto3" json:"why_no_follow_up,omitempty"`
+	// Calls behind it that are void now, or that needed no approval of their own and were tried too.
+	Settled       []*Approval `protobuf:"bytes,5,rep,name=settled,proto3" json:"settled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1168,6 +1238,103 @@ func (x *ApproveResponse) GetResult() *CallResult {
 	return nil
 }
 
+func (x *ApproveResponse) GetFollowUp() *FollowUp {
+	if x != nil {
+		return x.FollowUp
+	}
+	return nil
+}
+
+func (x *ApproveResponse) GetWhyNoFollowUp() string {
+	if x != nil {
+		return x.WhyNoFollowUp
+	}
+	return ""
+}
+
+func (x *ApproveResponse) GetSettled() []*Approval {
+	if x != nil {
+		return x.Settled
+	}
+	return nil
+}
+
+type FollowUp struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Repo          string                 `protobuf:"bytes,1,opt,name=repo,proto3" json:"repo,omitempty"`
+	Branch        string                 `protobuf:"bytes,2,opt,name=branch,proto3" json:"branch,omitempty"`
+	Until         *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
+	Approval      string                 `protobuf:"bytes,4,opt,name=approval,proto3" json:"approval,omitempty"`
+	By            string                 `protobuf:"bytes,5,opt,name=by,proto3" json:"by,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FollowUp) Reset() {
+	*x = FollowUp{}
+	mi := &file_repoward_v1_admin_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FollowUp) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FollowUp) ProtoMessage() {}
+
+func (x *FollowUp) ProtoReflect() protoreflect.Message {
+	mi := &file_repoward_v1_admin_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FollowUp.ProtoReflect.Descriptor instead.
+func (*FollowUp) Descriptor() ([]byte, []int) {
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *FollowUp) GetRepo() string {
+	if x != nil {
+		return x.Repo
+	}
+	return ""
+}
+
+func (x *FollowUp) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *FollowUp) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *FollowUp) GetApproval() string {
+	if x != nil {
+		return x.Approval
+	}
+	return ""
+}
+
+func (x *FollowUp) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
 type DenyRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -1178,7 +1345,7 @@ type DenyRequest struct {
 
 func (x *DenyRequest) Reset() {
 	*x = DenyRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[18]
+	mi := &file_repoward_v1_admin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1190,7 +1357,7 @@ func (x *DenyRequest) String() string {
 func (*DenyRequest) ProtoMessage() {}
 
 func (x *DenyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[18]
+	mi := &file_repoward_v1_admin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1203,7 +1370,7 @@ func (x *DenyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DenyRequest.ProtoReflect.Descriptor instead.
 func (*DenyRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{18}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *DenyRequest) GetId() string {
@@ -1221,15 +1388,17 @@ func (x *DenyRequest) GetReason() string {
 }
 
 type DenyResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Approval      *Approval              `protobuf:"bytes,1,opt,name=approval,proto3" json:"approval,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Approval *Approval              `protobuf:"bytes,1,opt,name=approval,proto3" json:"approval,omitempty"`
+	// The calls behind it, which are void now.
+	Settled       []*Approval `protobuf:"bytes,2,rep,name=settled,proto3" json:"settled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DenyResponse) Reset() {
 	*x = DenyResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[19]
+	mi := &file_repoward_v1_admin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1241,7 +1410,7 @@ func (x *DenyResponse) String() string {
 func (*DenyResponse) ProtoMessage() {}
 
 func (x *DenyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[19]
+	mi := &file_repoward_v1_admin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1254,12 +1423,19 @@ func (x *DenyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DenyResponse.ProtoReflect.Descriptor instead.
 func (*DenyResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{19}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DenyResponse) GetApproval() *Approval {
 	if x != nil {
 		return x.Approval
+	}
+	return nil
+}
+
+func (x *DenyResponse) GetSettled() []*Approval {
+	if x != nil {
+		return x.Settled
 	}
 	return nil
 }
@@ -1272,7 +1448,7 @@ type FlowStatusRequest struct {
 
 func (x *FlowStatusRequest) Reset() {
 	*x = FlowStatusRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[20]
+	mi := &file_repoward_v1_admin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1284,7 +1460,7 @@ func (x *FlowStatusRequest) String() string {
 func (*FlowStatusRequest) ProtoMessage() {}
 
 func (x *FlowStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[20]
+	mi := &file_repoward_v1_admin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1297,7 +1473,7 @@ func (x *FlowStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FlowStatusRequest.ProtoReflect.Descriptor instead.
 func (*FlowStatusRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{20}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{21}
 }
 
 type FlowStatusResponse struct {
@@ -1309,7 +1485,7 @@ type FlowStatusResponse struct {
 
 func (x *FlowStatusResponse) Reset() {
 	*x = FlowStatusResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[21]
+	mi := &file_repoward_v1_admin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1321,7 +1497,7 @@ func (x *FlowStatusResponse) String() string {
 func (*FlowStatusResponse) ProtoMessage() {}
 
 func (x *FlowStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[21]
+	mi := &file_repoward_v1_admin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1334,7 +1510,7 @@ func (x *FlowStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FlowStatusResponse.ProtoReflect.Descriptor instead.
 func (*FlowStatusResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{21}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *FlowStatusResponse) GetScopes() []*Scope {
@@ -1345,18 +1521,22 @@ func (x *FlowStatusResponse) GetScopes() []*Scope {
 }
 
 type Scope struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Principal     string                 `protobuf:"bytes,1,opt,name=principal,proto3" json:"principal,omitempty"`
-	Run           string                 `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
-	Connections   uint32                 `protobuf:"varint,3,opt,name=connections,proto3" json:"connections,omitempty"`
-	Labels        *Labels                `protobuf:"bytes,4,opt,name=labels,proto3" json:"labels,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Principal   string                 `protobuf:"bytes,1,opt,name=principal,proto3" json:"principal,omitempty"`
+	Run         string                 `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
+	Connections uint32                 `protobuf:"varint,3,opt,name=connections,proto3" json:"connections,omitempty"`
+	Labels      *Labels                `protobuf:"bytes,4,opt,name=labels,proto3" json:"labels,omitempty"`
+	Workspace   string                 `protobuf:"bytes,5,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	// Set for a member of a group.
+	User          string      `protobuf:"bytes,6,opt,name=user,proto3" json:"user,omitempty"`
+	FollowUps     []*FollowUp `protobuf:"bytes,7,rep,name=follow_ups,json=followUps,proto3" json:"follow_ups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Scope) Reset() {
 	*x = Scope{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[22]
+	mi := &file_repoward_v1_admin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1368,7 +1548,7 @@ func (x *Scope) String() string {
 func (*Scope) ProtoMessage() {}
 
 func (x *Scope) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[22]
+	mi := &file_repoward_v1_admin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1381,7 +1561,7 @@ func (x *Scope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scope.ProtoReflect.Descriptor instead.
 func (*Scope) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{22}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Scope) GetPrincipal() string {
@@ -1412,18 +1592,45 @@ func (x *Scope) GetLabels() *Labels {
 	return nil
 }
 
+func (x *Scope) GetWorkspace() string {
+	if x != nil {
+		return x.Workspace
+	}
+	return ""
+}
+
+func (x *Scope) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Scope) GetFollowUps() []*FollowUp {
+	if x != nil {
+		return x.FollowUps
+	}
+	return nil
+}
+
 type FlowResetRequest struct {
-	state     protoimpl.MessageState `protogen:"open.v1"`
-	Principal string                 `protobuf:"bytes,1,opt,name=principal,proto3" json:"principal,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// May be left out if only one principal has workspaces.
+	Principal string `protobuf:"bytes,1,opt,name=principal,proto3" json:"principal,omitempty"`
 	// Reset even while a shim is connected.
-	Force         bool `protobuf:"varint,2,opt,name=force,proto3" json:"force,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Force bool `protobuf:"varint,2,opt,name=force,proto3" json:"force,omitempty"`
+	// Which member, for a principal that is a group.
+	User string `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`
+	// The root of a work tree that was named. Without one, that of the operator's own folder counts, for a principal with workspaces.
+	Workspace        string `protobuf:"bytes,4,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	CurrentWorkspace string `protobuf:"bytes,5,opt,name=current_workspace,json=currentWorkspace,proto3" json:"current_workspace,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *FlowResetRequest) Reset() {
 	*x = FlowResetRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[23]
+	mi := &file_repoward_v1_admin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1435,7 +1642,7 @@ func (x *FlowResetRequest) String() string {
 func (*FlowResetRequest) ProtoMessage() {}
 
 func (x *FlowResetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[23]
+	mi := &file_repoward_v1_admin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1448,7 +1655,7 @@ func (x *FlowResetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FlowResetRequest.ProtoReflect.Descriptor instead.
 func (*FlowResetRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{23}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *FlowResetRequest) GetPrincipal() string {
@@ -1465,16 +1672,40 @@ func (x *FlowResetRequest) GetForce() bool {
 	return false
 }
 
+func (x *FlowResetRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *FlowResetRequest) GetWorkspace() string {
+	if x != nil {
+		return x.Workspace
+	}
+	return ""
+}
+
+func (x *FlowResetRequest) GetCurrentWorkspace() string {
+	if x != nil {
+		return x.CurrentWorkspace
+	}
+	return ""
+}
+
 type FlowResetResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Cleared       *Labels                `protobuf:"bytes,1,opt,name=cleared,proto3" json:"cleared,omitempty"`
+	Principal     string                 `protobuf:"bytes,2,opt,name=principal,proto3" json:"principal,omitempty"`
+	Workspace     string                 `protobuf:"bytes,3,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	Ended         []*FollowUp            `protobuf:"bytes,4,rep,name=ended,proto3" json:"ended,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FlowResetResponse) Reset() {
 	*x = FlowResetResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[24]
+	mi := &file_repoward_v1_admin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1486,7 +1717,7 @@ func (x *FlowResetResponse) String() string {
 func (*FlowResetResponse) ProtoMessage() {}
 
 func (x *FlowResetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[24]
+	mi := &file_repoward_v1_admin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1499,12 +1730,33 @@ func (x *FlowResetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FlowResetResponse.ProtoReflect.Descriptor instead.
 func (*FlowResetResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{24}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *FlowResetResponse) GetCleared() *Labels {
 	if x != nil {
 		return x.Cleared
+	}
+	return nil
+}
+
+func (x *FlowResetResponse) GetPrincipal() string {
+	if x != nil {
+		return x.Principal
+	}
+	return ""
+}
+
+func (x *FlowResetResponse) GetWorkspace() string {
+	if x != nil {
+		return x.Workspace
+	}
+	return ""
+}
+
+func (x *FlowResetResponse) GetEnded() []*FollowUp {
+	if x != nil {
+		return x.Ended
 	}
 	return nil
 }
@@ -1530,7 +1782,7 @@ type Run struct {
 
 func (x *Run) Reset() {
 	*x = Run{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[25]
+	mi := &file_repoward_v1_admin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1542,7 +1794,7 @@ func (x *Run) String() string {
 func (*Run) ProtoMessage() {}
 
 func (x *Run) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[25]
+	mi := &file_repoward_v1_admin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1555,7 +1807,7 @@ func (x *Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Run.ProtoReflect.Descriptor instead.
 func (*Run) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{25}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Run) GetId() string {
@@ -1647,7 +1899,7 @@ type StartRunRequest struct {
 
 func (x *StartRunRequest) Reset() {
 	*x = StartRunRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[26]
+	mi := &file_repoward_v1_admin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1659,7 +1911,7 @@ func (x *StartRunRequest) String() string {
 func (*StartRunRequest) ProtoMessage() {}
 
 func (x *StartRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[26]
+	mi := &file_repoward_v1_admin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1672,7 +1924,7 @@ func (x *StartRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRunRequest.ProtoReflect.Descriptor instead.
 func (*StartRunRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{26}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *StartRunRequest) GetPrincipal() string {
@@ -1735,7 +1987,7 @@ type StartRunResponse struct {
 
 func (x *StartRunResponse) Reset() {
 	*x = StartRunResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[27]
+	mi := &file_repoward_v1_admin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1747,7 +1999,7 @@ func (x *StartRunResponse) String() string {
 func (*StartRunResponse) ProtoMessage() {}
 
 func (x *StartRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[27]
+	mi := &file_repoward_v1_admin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1760,7 +2012,7 @@ func (x *StartRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRunResponse.ProtoReflect.Descriptor instead.
 func (*StartRunResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{27}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *StartRunResponse) GetRun() *Run {
@@ -1787,7 +2039,7 @@ type EndRunRequest struct {
 
 func (x *EndRunRequest) Reset() {
 	*x = EndRunRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[28]
+	mi := &file_repoward_v1_admin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1799,7 +2051,7 @@ func (x *EndRunRequest) String() string {
 func (*EndRunRequest) ProtoMessage() {}
 
 func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[28]
+	mi := &file_repoward_v1_admin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1812,7 +2064,7 @@ func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunRequest.ProtoReflect.Descriptor instead.
 func (*EndRunRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{28}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *EndRunRequest) GetId() string {
@@ -1833,7 +2085,7 @@ type EndRunResponse struct {
 
 func (x *EndRunResponse) Reset() {
 	*x = EndRunResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[29]
+	mi := &file_repoward_v1_admin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1845,7 +2097,7 @@ func (x *EndRunResponse) String() string {
 func (*EndRunResponse) ProtoMessage() {}
 
 func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[29]
+	mi := &file_repoward_v1_admin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1858,7 +2110,7 @@ func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunResponse.ProtoReflect.Descriptor instead.
 func (*EndRunResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{29}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *EndRunResponse) GetRun() *Run {
@@ -1883,7 +2135,7 @@ type ListRunsRequest struct {
 
 func (x *ListRunsRequest) Reset() {
 	*x = ListRunsRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[30]
+	mi := &file_repoward_v1_admin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1895,7 +2147,7 @@ func (x *ListRunsRequest) String() string {
 func (*ListRunsRequest) ProtoMessage() {}
 
 func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[30]
+	mi := &file_repoward_v1_admin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1908,7 +2160,7 @@ func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListRunsRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{30}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{31}
 }
 
 type ListRunsResponse struct {
@@ -1920,7 +2172,7 @@ type ListRunsResponse struct {
 
 func (x *ListRunsResponse) Reset() {
 	*x = ListRunsResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[31]
+	mi := &file_repoward_v1_admin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1932,7 +2184,7 @@ func (x *ListRunsResponse) String() string {
 func (*ListRunsResponse) ProtoMessage() {}
 
 func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[31]
+	mi := &file_repoward_v1_admin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1945,7 +2197,7 @@ func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListRunsResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{31}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ListRunsResponse) GetRuns() []*Run {
@@ -1959,16 +2211,19 @@ type ExplainRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Principal string                 `protobuf:"bytes,1,opt,name=principal,proto3" json:"principal,omitempty"`
 	// A live run of that principal, or a prefix of its id. Optional.
-	Run           string `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
-	Tool          []byte `protobuf:"bytes,3,opt,name=tool,proto3" json:"tool,omitempty"`
-	Arguments     []byte `protobuf:"bytes,4,opt,name=arguments,proto3" json:"arguments,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Run       string `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
+	Tool      []byte `protobuf:"bytes,3,opt,name=tool,proto3" json:"tool,omitempty"`
+	Arguments []byte `protobuf:"bytes,4,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// As in FlowResetRequest.
+	User             string `protobuf:"bytes,5,opt,name=user,proto3" json:"user,omitempty"`
+	CurrentWorkspace string `protobuf:"bytes,6,opt,name=current_workspace,json=currentWorkspace,proto3" json:"current_workspace,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ExplainRequest) Reset() {
 	*x = ExplainRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[32]
+	mi := &file_repoward_v1_admin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1980,7 +2235,7 @@ func (x *ExplainRequest) String() string {
 func (*ExplainRequest) ProtoMessage() {}
 
 func (x *ExplainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[32]
+	mi := &file_repoward_v1_admin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1993,7 +2248,7 @@ func (x *ExplainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainRequest.ProtoReflect.Descriptor instead.
 func (*ExplainRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{32}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ExplainRequest) GetPrincipal() string {
@@ -2024,6 +2279,20 @@ func (x *ExplainRequest) GetArguments() []byte {
 	return nil
 }
 
+func (x *ExplainRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *ExplainRequest) GetCurrentWorkspace() string {
+	if x != nil {
+		return x.CurrentWorkspace
+	}
+	return ""
+}
+
 type ExplainResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// allow, dry_run, approval_required, deny, or error if GitHub's answers would fail the call.
@@ -2044,7 +2313,7 @@ type ExplainResponse struct {
 
 func (x *ExplainResponse) Reset() {
 	*x = ExplainResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[33]
+	mi := &file_repoward_v1_admin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2056,7 +2325,7 @@ func (x *ExplainResponse) String() string {
 func (*ExplainResponse) ProtoMessage() {}
 
 func (x *ExplainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[33]
+	mi := &file_repoward_v1_admin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2069,7 +2338,7 @@ func (x *ExplainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainResponse.ProtoReflect.Descriptor instead.
 func (*ExplainResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{33}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ExplainResponse) GetDecision() string {
@@ -2122,7 +2391,7 @@ type ReloadPolicyRequest struct {
 
 func (x *ReloadPolicyRequest) Reset() {
 	*x = ReloadPolicyRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[34]
+	mi := &file_repoward_v1_admin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2134,7 +2403,7 @@ func (x *ReloadPolicyRequest) String() string {
 func (*ReloadPolicyRequest) ProtoMessage() {}
 
 func (x *ReloadPolicyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[34]
+	mi := &file_repoward_v1_admin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2147,7 +2416,7 @@ func (x *ReloadPolicyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReloadPolicyRequest.ProtoReflect.Descriptor instead.
 func (*ReloadPolicyRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{34}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{35}
 }
 
 type ReloadPolicyResponse struct {
@@ -2160,7 +2429,7 @@ type ReloadPolicyResponse struct {
 
 func (x *ReloadPolicyResponse) Reset() {
 	*x = ReloadPolicyResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[35]
+	mi := &file_repoward_v1_admin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2172,7 +2441,7 @@ func (x *ReloadPolicyResponse) String() string {
 func (*ReloadPolicyResponse) ProtoMessage() {}
 
 func (x *ReloadPolicyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[35]
+	mi := &file_repoward_v1_admin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2185,7 +2454,7 @@ func (x *ReloadPolicyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReloadPolicyResponse.ProtoReflect.Descriptor instead.
 func (*ReloadPolicyResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{35}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ReloadPolicyResponse) GetPolicyHash() string {
@@ -2212,7 +2481,7 @@ type AuditTailRequest struct {
 
 func (x *AuditTailRequest) Reset() {
 	*x = AuditTailRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[36]
+	mi := &file_repoward_v1_admin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2224,7 +2493,7 @@ func (x *AuditTailRequest) String() string {
 func (*AuditTailRequest) ProtoMessage() {}
 
 func (x *AuditTailRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[36]
+	mi := &file_repoward_v1_admin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2237,7 +2506,7 @@ func (x *AuditTailRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditTailRequest.ProtoReflect.Descriptor instead.
 func (*AuditTailRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{36}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *AuditTailRequest) GetCount() uint32 {
@@ -2264,7 +2533,7 @@ type AuditTailResponse struct {
 
 func (x *AuditTailResponse) Reset() {
 	*x = AuditTailResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[37]
+	mi := &file_repoward_v1_admin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2276,7 +2545,7 @@ func (x *AuditTailResponse) String() string {
 func (*AuditTailResponse) ProtoMessage() {}
 
 func (x *AuditTailResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[37]
+	mi := &file_repoward_v1_admin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2289,7 +2558,7 @@ func (x *AuditTailResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditTailResponse.ProtoReflect.Descriptor instead.
 func (*AuditTailResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{37}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *AuditTailResponse) GetLine() []byte {
@@ -2309,7 +2578,7 @@ type AuditVerifyRequest struct {
 
 func (x *AuditVerifyRequest) Reset() {
 	*x = AuditVerifyRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[38]
+	mi := &file_repoward_v1_admin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2321,7 +2590,7 @@ func (x *AuditVerifyRequest) String() string {
 func (*AuditVerifyRequest) ProtoMessage() {}
 
 func (x *AuditVerifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[38]
+	mi := &file_repoward_v1_admin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2334,7 +2603,7 @@ func (x *AuditVerifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditVerifyRequest.ProtoReflect.Descriptor instead.
 func (*AuditVerifyRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{38}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *AuditVerifyRequest) GetCheckpoint() []byte {
@@ -2356,7 +2625,7 @@ type AuditVerifyResponse struct {
 
 func (x *AuditVerifyResponse) Reset() {
 	*x = AuditVerifyResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[39]
+	mi := &file_repoward_v1_admin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2368,7 +2637,7 @@ func (x *AuditVerifyResponse) String() string {
 func (*AuditVerifyResponse) ProtoMessage() {}
 
 func (x *AuditVerifyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[39]
+	mi := &file_repoward_v1_admin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2381,7 +2650,7 @@ func (x *AuditVerifyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditVerifyResponse.ProtoReflect.Descriptor instead.
 func (*AuditVerifyResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{39}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *AuditVerifyResponse) GetRecords() uint64 {
@@ -2420,7 +2689,7 @@ type AuditCheckpointRequest struct {
 
 func (x *AuditCheckpointRequest) Reset() {
 	*x = AuditCheckpointRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[40]
+	mi := &file_repoward_v1_admin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2432,7 +2701,7 @@ func (x *AuditCheckpointRequest) String() string {
 func (*AuditCheckpointRequest) ProtoMessage() {}
 
 func (x *AuditCheckpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[40]
+	mi := &file_repoward_v1_admin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2445,7 +2714,7 @@ func (x *AuditCheckpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditCheckpointRequest.ProtoReflect.Descriptor instead.
 func (*AuditCheckpointRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{40}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{41}
 }
 
 type AuditCheckpointResponse struct {
@@ -2457,7 +2726,7 @@ type AuditCheckpointResponse struct {
 
 func (x *AuditCheckpointResponse) Reset() {
 	*x = AuditCheckpointResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[41]
+	mi := &file_repoward_v1_admin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2469,7 +2738,7 @@ func (x *AuditCheckpointResponse) String() string {
 func (*AuditCheckpointResponse) ProtoMessage() {}
 
 func (x *AuditCheckpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[41]
+	mi := &file_repoward_v1_admin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2482,7 +2751,7 @@ func (x *AuditCheckpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditCheckpointResponse.ProtoReflect.Descriptor instead.
 func (*AuditCheckpointResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{41}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *AuditCheckpointResponse) GetCheckpoint() string {
@@ -2528,7 +2797,7 @@ const file_repoward_v1_admin_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x16\n" +
 	"\x06detail\x18\x03 \x01(\tR\x06detail\x12\x10\n" +
-	"\x03fix\x18\x04 \x01(\tR\x03fix\"\xcf\x04\n" +
+	"\x03fix\x18\x04 \x01(\tR\x03fix\"\xd0\x05\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x1c\n" +
@@ -2551,7 +2820,11 @@ const file_repoward_v1_admin_proto_rawDesc = "" +
 	"\aexpires\x18\x10 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x12\x1d\n" +
 	"\n" +
 	"decided_by\x18\x11 \x01(\tR\tdecidedBy\x12\x18\n" +
-	"\aoutcome\x18\x12 \x01(\tR\aoutcome\"6\n" +
+	"\aoutcome\x18\x12 \x01(\tR\aoutcome\x12\x16\n" +
+	"\x06behind\x18\x13 \x01(\tR\x06behind\x12+\n" +
+	"\x05ahead\x18\x14 \x03(\v2\x15.repoward.v1.ApprovalR\x05ahead\x12(\n" +
+	"\x10follow_up_branch\x18\x15 \x01(\tR\x0efollowUpBranch\x12\x10\n" +
+	"\x03url\x18\x16 \x01(\tR\x03url\"6\n" +
 	"\x06Reason\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\"L\n" +
@@ -2561,16 +2834,19 @@ const file_repoward_v1_admin_proto_rawDesc = "" +
 	"\ais_diff\x18\x03 \x01(\bR\x06isDiff\"/\n" +
 	"\x03Pin\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"\x91\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"\xb0\x01\n" +
 	"\x06Labels\x12-\n" +
 	"\aprivate\x18\x01 \x03(\v2\x13.repoward.v1.SourceR\aprivate\x121\n" +
 	"\tuntrusted\x18\x02 \x03(\v2\x13.repoward.v1.SourceR\tuntrusted\x12%\n" +
-	"\x0emore_untrusted\x18\x03 \x01(\rR\rmoreUntrusted\"p\n" +
+	"\x0emore_untrusted\x18\x03 \x01(\rR\rmoreUntrusted\x12\x1d\n" +
+	"\n" +
+	"limited_to\x18\x04 \x01(\tR\tlimitedTo\"\x88\x01\n" +
 	"\x06Source\x12\x12\n" +
 	"\x04repo\x18\x01 \x01(\tR\x04repo\x12\x12\n" +
 	"\x04what\x18\x02 \x01(\tR\x04what\x12\x12\n" +
 	"\x04tool\x18\x03 \x01(\tR\x04tool\x12*\n" +
-	"\x02at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"(\n" +
+	"\x02at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x16\n" +
+	"\x06thread\x18\x05 \x01(\rR\x06thread\"(\n" +
 	"\x14ListApprovalsRequest\x12\x10\n" +
 	"\x03all\x18\x01 \x01(\bR\x03all\"L\n" +
 	"\x15ListApprovalsResponse\x123\n" +
@@ -2578,30 +2854,51 @@ const file_repoward_v1_admin_proto_rawDesc = "" +
 	"\x12GetApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"H\n" +
 	"\x13GetApprovalResponse\x121\n" +
-	"\bapproval\x18\x01 \x01(\v2\x15.repoward.v1.ApprovalR\bapproval\" \n" +
+	"\bapproval\x18\x01 \x01(\v2\x15.repoward.v1.ApprovalR\bapproval\"X\n" +
 	"\x0eApproveRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"u\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x126\n" +
+	"\tfollow_up\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bfollowUp\"\x83\x02\n" +
 	"\x0fApproveResponse\x121\n" +
 	"\bapproval\x18\x01 \x01(\v2\x15.repoward.v1.ApprovalR\bapproval\x12/\n" +
-	"\x06result\x18\x02 \x01(\v2\x17.repoward.v1.CallResultR\x06result\"5\n" +
+	"\x06result\x18\x02 \x01(\v2\x17.repoward.v1.CallResultR\x06result\x122\n" +
+	"\tfollow_up\x18\x03 \x01(\v2\x15.repoward.v1.FollowUpR\bfollowUp\x12'\n" +
+	"\x10why_no_follow_up\x18\x04 \x01(\tR\rwhyNoFollowUp\x12/\n" +
+	"\asettled\x18\x05 \x03(\v2\x15.repoward.v1.ApprovalR\asettled\"\x94\x01\n" +
+	"\bFollowUp\x12\x12\n" +
+	"\x04repo\x18\x01 \x01(\tR\x04repo\x12\x16\n" +
+	"\x06branch\x18\x02 \x01(\tR\x06branch\x120\n" +
+	"\x05until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1a\n" +
+	"\bapproval\x18\x04 \x01(\tR\bapproval\x12\x0e\n" +
+	"\x02by\x18\x05 \x01(\tR\x02by\"5\n" +
 	"\vDenyRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"A\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"r\n" +
 	"\fDenyResponse\x121\n" +
-	"\bapproval\x18\x01 \x01(\v2\x15.repoward.v1.ApprovalR\bapproval\"\x13\n" +
+	"\bapproval\x18\x01 \x01(\v2\x15.repoward.v1.ApprovalR\bapproval\x12/\n" +
+	"\asettled\x18\x02 \x03(\v2\x15.repoward.v1.ApprovalR\asettled\"\x13\n" +
 	"\x11FlowStatusRequest\"@\n" +
 	"\x12FlowStatusResponse\x12*\n" +
-	"\x06scopes\x18\x01 \x03(\v2\x12.repoward.v1.ScopeR\x06scopes\"\x86\x01\n" +
+	"\x06scopes\x18\x01 \x03(\v2\x12.repoward.v1.ScopeR\x06scopes\"\xee\x01\n" +
 	"\x05Scope\x12\x1c\n" +
 	"\tprincipal\x18\x01 \x01(\tR\tprincipal\x12\x10\n" +
 	"\x03run\x18\x02 \x01(\tR\x03run\x12 \n" +
 	"\vconnections\x18\x03 \x01(\rR\vconnections\x12+\n" +
-	"\x06labels\x18\x04 \x01(\v2\x13.repoward.v1.LabelsR\x06labels\"F\n" +
+	"\x06labels\x18\x04 \x01(\v2\x13.repoward.v1.LabelsR\x06labels\x12\x1c\n" +
+	"\tworkspace\x18\x05 \x01(\tR\tworkspace\x12\x12\n" +
+	"\x04user\x18\x06 \x01(\tR\x04user\x124\n" +
+	"\n" +
+	"follow_ups\x18\a \x03(\v2\x15.repoward.v1.FollowUpR\tfollowUps\"\xa5\x01\n" +
 	"\x10FlowResetRequest\x12\x1c\n" +
 	"\tprincipal\x18\x01 \x01(\tR\tprincipal\x12\x14\n" +
-	"\x05force\x18\x02 \x01(\bR\x05force\"B\n" +
+	"\x05force\x18\x02 \x01(\bR\x05force\x12\x12\n" +
+	"\x04user\x18\x03 \x01(\tR\x04user\x12\x1c\n" +
+	"\tworkspace\x18\x04 \x01(\tR\tworkspace\x12+\n" +
+	"\x11current_workspace\x18\x05 \x01(\tR\x10currentWorkspace\"\xab\x01\n" +
 	"\x11FlowResetResponse\x12-\n" +
-	"\acleared\x18\x01 \x01(\v2\x13.repoward.v1.LabelsR\acleared\"\xce\x02\n" +
+	"\acleared\x18\x01 \x01(\v2\x13.repoward.v1.LabelsR\acleared\x12\x1c\n" +
+	"\tprincipal\x18\x02 \x01(\tR\tprincipal\x12\x1c\n" +
+	"\tworkspace\x18\x03 \x01(\tR\tworkspace\x12+\n" +
+	"\x05ended\x18\x04 \x03(\v2\x15.repoward.v1.FollowUpR\x05ended\"\xce\x02\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1c\n" +
 	"\tprincipal\x18\x02 \x01(\tR\tprincipal\x12\x1a\n" +
@@ -2632,12 +2929,14 @@ const file_repoward_v1_admin_proto_rawDesc = "" +
 	"\x11pending_approvals\x18\x02 \x03(\tR\x10pendingApprovals\"\x11\n" +
 	"\x0fListRunsRequest\"8\n" +
 	"\x10ListRunsResponse\x12$\n" +
-	"\x04runs\x18\x01 \x03(\v2\x10.repoward.v1.RunR\x04runs\"r\n" +
+	"\x04runs\x18\x01 \x03(\v2\x10.repoward.v1.RunR\x04runs\"\xb3\x01\n" +
 	"\x0eExplainRequest\x12\x1c\n" +
 	"\tprincipal\x18\x01 \x01(\tR\tprincipal\x12\x10\n" +
 	"\x03run\x18\x02 \x01(\tR\x03run\x12\x12\n" +
 	"\x04tool\x18\x03 \x01(\fR\x04tool\x12\x1c\n" +
-	"\targuments\x18\x04 \x01(\fR\targuments\"\xe6\x01\n" +
+	"\targuments\x18\x04 \x01(\fR\targuments\x12\x12\n" +
+	"\x04user\x18\x05 \x01(\tR\x04user\x12+\n" +
+	"\x11current_workspace\x18\x06 \x01(\tR\x10currentWorkspace\"\xe6\x01\n" +
 	"\x0fExplainResponse\x12\x1a\n" +
 	"\bdecision\x18\x01 \x01(\tR\bdecision\x12-\n" +
 	"\areasons\x18\x02 \x03(\v2\x13.repoward.v1.ReasonR\areasons\x12+\n" +
@@ -2700,7 +2999,7 @@ func file_repoward_v1_admin_proto_rawDescGZIP() []byte {
 	return file_repoward_v1_admin_proto_rawDescData
 }
 
-var file_repoward_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_repoward_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 43)
 var file_repoward_v1_admin_proto_goTypes = []any{
 	(*StatusRequest)(nil),           // 0: repoward.v1.StatusRequest
 	(*StatusResponse)(nil),          // 1: repoward.v1.StatusResponse
@@ -2720,103 +3019,112 @@ var file_repoward_v1_admin_proto_goTypes = []any{
 	(*GetApprovalResponse)(nil),     // 15: repoward.v1.GetApprovalResponse
 	(*ApproveRequest)(nil),          // 16: repoward.v1.ApproveRequest
 	(*ApproveResponse)(nil),         // 17: repoward.v1.ApproveResponse
-	(*DenyRequest)(nil),             // 18: repoward.v1.DenyRequest
-	(*DenyResponse)(nil),            // 19: repoward.v1.DenyResponse
-	(*FlowStatusRequest)(nil),       // 20: repoward.v1.FlowStatusRequest
-	(*FlowStatusResponse)(nil),      // 21: repoward.v1.FlowStatusResponse
-	(*Scope)(nil),                   // 22: repoward.v1.Scope
-	(*FlowResetRequest)(nil),        // 23: repoward.v1.FlowResetRequest
-	(*FlowResetResponse)(nil),       // 24: repoward.v1.FlowResetResponse
-	(*Run)(nil),                     // 25: repoward.v1.Run
-	(*StartRunRequest)(nil),         // 26: repoward.v1.StartRunRequest
-	(*StartRunResponse)(nil),        // 27: repoward.v1.StartRunResponse
-	(*EndRunRequest)(nil),           // 28: repoward.v1.EndRunRequest
-	(*EndRunResponse)(nil),          // 29: repoward.v1.EndRunResponse
-	(*ListRunsRequest)(nil),         // 30: repoward.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),        // 31: repoward.v1.ListRunsResponse
-	(*ExplainRequest)(nil),          // 32: repoward.v1.ExplainRequest
-	(*ExplainResponse)(nil),         // 33: repoward.v1.ExplainResponse
-	(*ReloadPolicyRequest)(nil),     // 34: repoward.v1.ReloadPolicyRequest
-	(*ReloadPolicyResponse)(nil),    // 35: repoward.v1.ReloadPolicyResponse
-	(*AuditTailRequest)(nil),        // 36: repoward.v1.AuditTailRequest
-	(*AuditTailResponse)(nil),       // 37: repoward.v1.AuditTailResponse
-	(*AuditVerifyRequest)(nil),      // 38: repoward.v1.AuditVerifyRequest
-	(*AuditVerifyResponse)(nil),     // 39: repoward.v1.AuditVerifyResponse
-	(*AuditCheckpointRequest)(nil),  // 40: repoward.v1.AuditCheckpointRequest
-	(*AuditCheckpointResponse)(nil), // 41: repoward.v1.AuditCheckpointResponse
-	(*timestamppb.Timestamp)(nil),   // 42: google.protobuf.Timestamp
-	(*CallResult)(nil),              // 43: repoward.v1.CallResult
+	(*FollowUp)(nil),                // 18: repoward.v1.FollowUp
+	(*DenyRequest)(nil),             // 19: repoward.v1.DenyRequest
+	(*DenyResponse)(nil),            // 20: repoward.v1.DenyResponse
+	(*FlowStatusRequest)(nil),       // 21: repoward.v1.FlowStatusRequest
+	(*FlowStatusResponse)(nil),      // 22: repoward.v1.FlowStatusResponse
+	(*Scope)(nil),                   // 23: repoward.v1.Scope
+	(*FlowResetRequest)(nil),        // 24: repoward.v1.FlowResetRequest
+	(*FlowResetResponse)(nil),       // 25: repoward.v1.FlowResetResponse
+	(*Run)(nil),                     // 26: repoward.v1.Run
+	(*StartRunRequest)(nil),         // 27: repoward.v1.StartRunRequest
+	(*StartRunResponse)(nil),        // 28: repoward.v1.StartRunResponse
+	(*EndRunRequest)(nil),           // 29: repoward.v1.EndRunRequest
+	(*EndRunResponse)(nil),          // 30: repoward.v1.EndRunResponse
+	(*ListRunsRequest)(nil),         // 31: repoward.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),        // 32: repoward.v1.ListRunsResponse
+	(*ExplainRequest)(nil),          // 33: repoward.v1.ExplainRequest
+	(*ExplainResponse)(nil),         // 34: repoward.v1.ExplainResponse
+	(*ReloadPolicyRequest)(nil),     // 35: repoward.v1.ReloadPolicyRequest
+	(*ReloadPolicyResponse)(nil),    // 36: repoward.v1.ReloadPolicyResponse
+	(*AuditTailRequest)(nil),        // 37: repoward.v1.AuditTailRequest
+	(*AuditTailResponse)(nil),       // 38: repoward.v1.AuditTailResponse
+	(*AuditVerifyRequest)(nil),      // 39: repoward.v1.AuditVerifyRequest
+	(*AuditVerifyResponse)(nil),     // 40: repoward.v1.AuditVerifyResponse
+	(*AuditCheckpointRequest)(nil),  // 41: repoward.v1.AuditCheckpointRequest
+	(*AuditCheckpointResponse)(nil), // 42: repoward.v1.AuditCheckpointResponse
+	(*timestamppb.Timestamp)(nil),   // 43: google.protobuf.Timestamp
 	(*durationpb.Duration)(nil),     // 44: google.protobuf.Duration
+	(*CallResult)(nil),              // 45: repoward.v1.CallResult
 }
 var file_repoward_v1_admin_proto_depIdxs = []int32{
-	42, // 0: repoward.v1.StatusResponse.started:type_name -> google.protobuf.Timestamp
+	43, // 0: repoward.v1.StatusResponse.started:type_name -> google.protobuf.Timestamp
 	2,  // 1: repoward.v1.StatusResponse.quota_blocks:type_name -> repoward.v1.QuotaBlock
-	42, // 2: repoward.v1.QuotaBlock.until:type_name -> google.protobuf.Timestamp
+	43, // 2: repoward.v1.QuotaBlock.until:type_name -> google.protobuf.Timestamp
 	5,  // 3: repoward.v1.DoctorResponse.checks:type_name -> repoward.v1.Check
 	7,  // 4: repoward.v1.Approval.reasons:type_name -> repoward.v1.Reason
 	10, // 5: repoward.v1.Approval.labels:type_name -> repoward.v1.Labels
 	8,  // 6: repoward.v1.Approval.sections:type_name -> repoward.v1.Section
 	9,  // 7: repoward.v1.Approval.pins:type_name -> repoward.v1.Pin
-	42, // 8: repoward.v1.Approval.created:type_name -> google.protobuf.Timestamp
-	42, // 9: repoward.v1.Approval.expires:type_name -> google.protobuf.Timestamp
-	11, // 10: repoward.v1.Labels.private:type_name -> repoward.v1.Source
-	11, // 11: repoward.v1.Labels.untrusted:type_name -> repoward.v1.Source
-	42, // 12: repoward.v1.Source.at:type_name -> google.protobuf.Timestamp
-	6,  // 13: repoward.v1.ListApprovalsResponse.approvals:type_name -> repoward.v1.Approval
-	6,  // 14: repoward.v1.GetApprovalResponse.approval:type_name -> repoward.v1.Approval
-	6,  // 15: repoward.v1.ApproveResponse.approval:type_name -> repoward.v1.Approval
-	43, // 16: repoward.v1.ApproveResponse.result:type_name -> repoward.v1.CallResult
-	6,  // 17: repoward.v1.DenyResponse.approval:type_name -> repoward.v1.Approval
-	22, // 18: repoward.v1.FlowStatusResponse.scopes:type_name -> repoward.v1.Scope
-	10, // 19: repoward.v1.Scope.labels:type_name -> repoward.v1.Labels
-	10, // 20: repoward.v1.FlowResetResponse.cleared:type_name -> repoward.v1.Labels
-	10, // 21: repoward.v1.Run.labels:type_name -> repoward.v1.Labels
-	42, // 22: repoward.v1.Run.started:type_name -> google.protobuf.Timestamp
-	42, // 23: repoward.v1.Run.expires:type_name -> google.protobuf.Timestamp
-	44, // 24: repoward.v1.StartRunRequest.ttl:type_name -> google.protobuf.Duration
-	25, // 25: repoward.v1.StartRunResponse.run:type_name -> repoward.v1.Run
-	25, // 26: repoward.v1.EndRunResponse.run:type_name -> repoward.v1.Run
-	25, // 27: repoward.v1.ListRunsResponse.runs:type_name -> repoward.v1.Run
-	7,  // 28: repoward.v1.ExplainResponse.reasons:type_name -> repoward.v1.Reason
-	10, // 29: repoward.v1.ExplainResponse.labels:type_name -> repoward.v1.Labels
-	10, // 30: repoward.v1.ExplainResponse.gained:type_name -> repoward.v1.Labels
-	0,  // 31: repoward.v1.AdminService.Status:input_type -> repoward.v1.StatusRequest
-	3,  // 32: repoward.v1.AdminService.Doctor:input_type -> repoward.v1.DoctorRequest
-	12, // 33: repoward.v1.AdminService.ListApprovals:input_type -> repoward.v1.ListApprovalsRequest
-	14, // 34: repoward.v1.AdminService.GetApproval:input_type -> repoward.v1.GetApprovalRequest
-	16, // 35: repoward.v1.AdminService.Approve:input_type -> repoward.v1.ApproveRequest
-	18, // 36: repoward.v1.AdminService.Deny:input_type -> repoward.v1.DenyRequest
-	20, // 37: repoward.v1.AdminService.FlowStatus:input_type -> repoward.v1.FlowStatusRequest
-	23, // 38: repoward.v1.AdminService.FlowReset:input_type -> repoward.v1.FlowResetRequest
-	26, // 39: repoward.v1.AdminService.StartRun:input_type -> repoward.v1.StartRunRequest
-	28, // 40: repoward.v1.AdminService.EndRun:input_type -> repoward.v1.EndRunRequest
-	30, // 41: repoward.v1.AdminService.ListRuns:input_type -> repoward.v1.ListRunsRequest
-	32, // 42: repoward.v1.AdminService.Explain:input_type -> repoward.v1.ExplainRequest
-	34, // 43: repoward.v1.AdminService.ReloadPolicy:input_type -> repoward.v1.ReloadPolicyRequest
-	36, // 44: repoward.v1.AdminService.AuditTail:input_type -> repoward.v1.AuditTailRequest
-	38, // 45: repoward.v1.AdminService.AuditVerify:input_type -> repoward.v1.AuditVerifyRequest
-	40, // 46: repoward.v1.AdminService.AuditCheckpoint:input_type -> repoward.v1.AuditCheckpointRequest
-	1,  // 47: repoward.v1.AdminService.Status:output_type -> repoward.v1.StatusResponse
-	4,  // 48: repoward.v1.AdminService.Doctor:output_type -> repoward.v1.DoctorResponse
-	13, // 49: repoward.v1.AdminService.ListApprovals:output_type -> repoward.v1.ListApprovalsResponse
-	15, // 50: repoward.v1.AdminService.GetApproval:output_type -> repoward.v1.GetApprovalResponse
-	17, // 51: repoward.v1.AdminService.Approve:output_type -> repoward.v1.ApproveResponse
-	19, // 52: repoward.v1.AdminService.Deny:output_type -> repoward.v1.DenyResponse
-	21, // 53: repoward.v1.AdminService.FlowStatus:output_type -> repoward.v1.FlowStatusResponse
-	24, // 54: repoward.v1.AdminService.FlowReset:output_type -> repoward.v1.FlowResetResponse
-	27, // 55: repoward.v1.AdminService.StartRun:output_type -> repoward.v1.StartRunResponse
-	29, // 56: repoward.v1.AdminService.EndRun:output_type -> repoward.v1.EndRunResponse
-	31, // 57: repoward.v1.AdminService.ListRuns:output_type -> repoward.v1.ListRunsResponse
-	33, // 58: repoward.v1.AdminService.Explain:output_type -> repoward.v1.ExplainResponse
-	35, // 59: repoward.v1.AdminService.ReloadPolicy:output_type -> repoward.v1.ReloadPolicyResponse
-	37, // 60: repoward.v1.AdminService.AuditTail:output_type -> repoward.v1.AuditTailResponse
-	39, // 61: repoward.v1.AdminService.AuditVerify:output_type -> repoward.v1.AuditVerifyResponse
-	41, // 62: repoward.v1.AdminService.AuditCheckpoint:output_type -> repoward.v1.AuditCheckpointResponse
-	47, // [47:63] is the sub-list for method output_type
-	31, // [31:47] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	43, // 8: repoward.v1.Approval.created:type_name -> google.protobuf.Timestamp
+	43, // 9: repoward.v1.Approval.expires:type_name -> google.protobuf.Timestamp
+	6,  // 10: repoward.v1.Approval.ahead:type_name -> repoward.v1.Approval
+	11, // 11: repoward.v1.Labels.private:type_name -> repoward.v1.Source
+	11, // 12: repoward.v1.Labels.untrusted:type_name -> repoward.v1.Source
+	43, // 13: repoward.v1.Source.at:type_name -> google.protobuf.Timestamp
+	6,  // 14: repoward.v1.ListApprovalsResponse.approvals:type_name -> repoward.v1.Approval
+	6,  // 15: repoward.v1.GetApprovalResponse.approval:type_name -> repoward.v1.Approval
+	44, // 16: repoward.v1.ApproveRequest.follow_up:type_name -> google.protobuf.Duration
+	6,  // 17: repoward.v1.ApproveResponse.approval:type_name -> repoward.v1.Approval
+	45, // 18: repoward.v1.ApproveResponse.result:type_name -> repoward.v1.CallResult
+	18, // 19: repoward.v1.ApproveResponse.follow_up:type_name -> repoward.v1.FollowUp
+	6,  // 20: repoward.v1.ApproveResponse.settled:type_name -> repoward.v1.Approval
+	43, // 21: repoward.v1.FollowUp.until:type_name -> google.protobuf.Timestamp
+	6,  // 22: repoward.v1.DenyResponse.approval:type_name -> repoward.v1.Approval
+	6,  // 23: repoward.v1.DenyResponse.settled:type_name -> repoward.v1.Approval
+	23, // 24: repoward.v1.FlowStatusResponse.scopes:type_name -> repoward.v1.Scope
+	10, // 25: repoward.v1.Scope.labels:type_name -> repoward.v1.Labels
+	18, // 26: repoward.v1.Scope.follow_ups:type_name -> repoward.v1.FollowUp
+	10, // 27: repoward.v1.FlowResetResponse.cleared:type_name -> repoward.v1.Labels
+	18, // 28: repoward.v1.FlowResetResponse.ended:type_name -> repoward.v1.FollowUp
+	10, // 29: repoward.v1.Run.labels:type_name -> repoward.v1.Labels
+	43, // 30: repoward.v1.Run.started:type_name -> google.protobuf.Timestamp
+	43, // 31: repoward.v1.Run.expires:type_name -> google.protobuf.Timestamp
+	44, // 32: repoward.v1.StartRunRequest.ttl:type_name -> google.protobuf.Duration
+	26, // 33: repoward.v1.StartRunResponse.run:type_name -> repoward.v1.Run
+	26, // 34: repoward.v1.EndRunResponse.run:type_name -> repoward.v1.Run
+	26, // 35: repoward.v1.ListRunsResponse.runs:type_name -> repoward.v1.Run
+	7,  // 36: repoward.v1.ExplainResponse.reasons:type_name -> repoward.v1.Reason
+	10, // 37: repoward.v1.ExplainResponse.labels:type_name -> repoward.v1.Labels
+	10, // 38: repoward.v1.ExplainResponse.gained:type_name -> repoward.v1.Labels
+	0,  // 39: repoward.v1.AdminService.Status:input_type -> repoward.v1.StatusRequest
+	3,  // 40: repoward.v1.AdminService.Doctor:input_type -> repoward.v1.DoctorRequest
+	12, // 41: repoward.v1.AdminService.ListApprovals:input_type -> repoward.v1.ListApprovalsRequest
+	14, // 42: repoward.v1.AdminService.GetApproval:input_type -> repoward.v1.GetApprovalRequest
+	16, // 43: repoward.v1.AdminService.Approve:input_type -> repoward.v1.ApproveRequest
+	19, // 44: repoward.v1.AdminService.Deny:input_type -> repoward.v1.DenyRequest
+	21, // 45: repoward.v1.AdminService.FlowStatus:input_type -> repoward.v1.FlowStatusRequest
+	24, // 46: repoward.v1.AdminService.FlowReset:input_type -> repoward.v1.FlowResetRequest
+	27, // 47: repoward.v1.AdminService.StartRun:input_type -> repoward.v1.StartRunRequest
+	29, // 48: repoward.v1.AdminService.EndRun:input_type -> repoward.v1.EndRunRequest
+	31, // 49: repoward.v1.AdminService.ListRuns:input_type -> repoward.v1.ListRunsRequest
+	33, // 50: repoward.v1.AdminService.Explain:input_type -> repoward.v1.ExplainRequest
+	35, // 51: repoward.v1.AdminService.ReloadPolicy:input_type -> repoward.v1.ReloadPolicyRequest
+	37, // 52: repoward.v1.AdminService.AuditTail:input_type -> repoward.v1.AuditTailRequest
+	39, // 53: repoward.v1.AdminService.AuditVerify:input_type -> repoward.v1.AuditVerifyRequest
+	41, // 54: repoward.v1.AdminService.AuditCheckpoint:input_type -> repoward.v1.AuditCheckpointRequest
+	1,  // 55: repoward.v1.AdminService.Status:output_type -> repoward.v1.StatusResponse
+	4,  // 56: repoward.v1.AdminService.Doctor:output_type -> repoward.v1.DoctorResponse
+	13, // 57: repoward.v1.AdminService.ListApprovals:output_type -> repoward.v1.ListApprovalsResponse
+	15, // 58: repoward.v1.AdminService.GetApproval:output_type -> repoward.v1.GetApprovalResponse
+	17, // 59: repoward.v1.AdminService.Approve:output_type -> repoward.v1.ApproveResponse
+	20, // 60: repoward.v1.AdminService.Deny:output_type -> repoward.v1.DenyResponse
+	22, // 61: repoward.v1.AdminService.FlowStatus:output_type -> repoward.v1.FlowStatusResponse
+	25, // 62: repoward.v1.AdminService.FlowReset:output_type -> repoward.v1.FlowResetResponse
+	28, // 63: repoward.v1.AdminService.StartRun:output_type -> repoward.v1.StartRunResponse
+	30, // 64: repoward.v1.AdminService.EndRun:output_type -> repoward.v1.EndRunResponse
+	32, // 65: repoward.v1.AdminService.ListRuns:output_type -> repoward.v1.ListRunsResponse
+	34, // 66: repoward.v1.AdminService.Explain:output_type -> repoward.v1.ExplainResponse
+	36, // 67: repoward.v1.AdminService.ReloadPolicy:output_type -> repoward.v1.ReloadPolicyResponse
+	38, // 68: repoward.v1.AdminService.AuditTail:output_type -> repoward.v1.AuditTailResponse
+	40, // 69: repoward.v1.AdminService.AuditVerify:output_type -> repoward.v1.AuditVerifyResponse
+	42, // 70: repoward.v1.AdminService.AuditCheckpoint:output_type -> repoward.v1.AuditCheckpointResponse
+	55, // [55:71] is the sub-list for method output_type
+	39, // [39:55] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_repoward_v1_admin_proto_init() }
@@ -2831,7 +3139,7 @@ func file_repoward_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_repoward_v1_admin_proto_rawDesc), len(file_repoward_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   42,
+			NumMessages:   43,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

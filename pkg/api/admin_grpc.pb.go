@@ -50,7 +50,7 @@ type AdminServiceClient interface {
 	Doctor(ctx context.Context, in *DoctorRequest, opts ...grpc.CallOption) (*DoctorResponse, error)
 	ListApprovals(ctx context.Context, in *ListApprovalsRequest, opts ...grpc.CallOption) (*ListApprovalsResponse, error)
 	GetApproval(ctx context.Context, in *GetApprovalRequest, opts ...grpc.CallOption) (*GetApprovalResponse, error)
-	// Approve checks the stored call again and carries it out, once.
+	// Approve checks the stored call again and carries it out, once, after those that it stands behind.
 	Approve(ctx context.Context, in *ApproveRequest, opts ...grpc.CallOption) (*ApproveResponse, error)
 	Deny(ctx context.Context, in *DenyRequest, opts ...grpc.CallOption) (*DenyResponse, error)
 	FlowStatus(ctx context.Context, in *FlowStatusRequest, opts ...grpc.CallOption) (*FlowStatusResponse, error)
@@ -257,7 +257,7 @@ type AdminServiceServer interface {
 	Doctor(context.Context, *DoctorRequest) (*DoctorResponse, error)
 	ListApprovals(context.Context, *ListApprovalsRequest) (*ListApprovalsResponse, error)
 	GetApproval(context.Context, *GetApprovalRequest) (*GetApprovalResponse, error)
-	// Approve checks the stored call again and carries it out, once.
+	// Approve checks the stored call again and carries it out, once, after those that it stands behind.
 	Approve(context.Context, *ApproveRequest) (*ApproveResponse, error)
 	Deny(context.Context, *DenyRequest) (*DenyResponse, error)
 	FlowStatus(context.Context, *FlowStatusRequest) (*FlowStatusResponse, error)

@@ -204,7 +204,8 @@ type CallToolRequest struct {
 	AgentId  []byte `protobuf:"bytes,3,opt,name=agent_id,json=agentId,proto3" json:"agent_id,omitempty"`
 	RunToken []byte `protobuf:"bytes,4,opt,name=run_token,json=runToken,proto3" json:"run_token,omitempty"`
 	// Set in place of arguments that are too large to relay, so that the refusal is recorded.
-	OversizedBytes int64 `protobuf:"varint,5,opt,name=oversized_bytes,json=oversizedBytes,proto3" json:"oversized_bytes,omitempty"`
+	OversizedBytes int64      `protobuf:"varint,5,opt,name=oversized_bytes,json=oversizedBytes,proto3" json:"oversized_bytes,omitempty"`
+	Workspace      *Workspace `protobuf:"bytes,6,opt,name=workspace,proto3" json:"workspace,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -274,6 +275,121 @@ func (x *CallToolRequest) GetOversizedBytes() int64 {
 	return 0
 }
 
+func (x *CallToolRequest) GetWorkspace() *Workspace {
+	if x != nil {
+		return x.Workspace
+	}
+	return nil
+}
+
+// Workspace is the git work tree in which an agent was started. It is the
+// client's own word, and counts only for a principal with "scope: workspace".
+type Workspace struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty outside any work tree.
+	Dir           string    `protobuf:"bytes,1,opt,name=dir,proto3" json:"dir,omitempty"`
+	Remotes       []*Remote `protobuf:"bytes,2,rep,name=remotes,proto3" json:"remotes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Workspace) Reset() {
+	*x = Workspace{}
+	mi := &file_repoward_v1_agent_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Workspace) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Workspace) ProtoMessage() {}
+
+func (x *Workspace) ProtoReflect() protoreflect.Message {
+	mi := &file_repoward_v1_agent_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Workspace.ProtoReflect.Descriptor instead.
+func (*Workspace) Descriptor() ([]byte, []int) {
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Workspace) GetDir() string {
+	if x != nil {
+		return x.Dir
+	}
+	return ""
+}
+
+func (x *Workspace) GetRemotes() []*Remote {
+	if x != nil {
+		return x.Remotes
+	}
+	return nil
+}
+
+type Remote struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Both are empty for a remote that is a folder, or that cannot be read.
+	Host          string `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Path          string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Remote) Reset() {
+	*x = Remote{}
+	mi := &file_repoward_v1_agent_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Remote) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Remote) ProtoMessage() {}
+
+func (x *Remote) ProtoReflect() protoreflect.Message {
+	mi := &file_repoward_v1_agent_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Remote.ProtoReflect.Descriptor instead.
+func (*Remote) Descriptor() ([]byte, []int) {
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Remote) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Remote) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
 type CallToolResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Result        *CallResult            `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
@@ -283,7 +399,7 @@ type CallToolResponse struct {
 
 func (x *CallToolResponse) Reset() {
 	*x = CallToolResponse{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[4]
+	mi := &file_repoward_v1_agent_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -295,7 +411,7 @@ func (x *CallToolResponse) String() string {
 func (*CallToolResponse) ProtoMessage() {}
 
 func (x *CallToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[4]
+	mi := &file_repoward_v1_agent_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -308,7 +424,7 @@ func (x *CallToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallToolResponse.ProtoReflect.Descriptor instead.
 func (*CallToolResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{4}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *CallToolResponse) GetResult() *CallResult {
@@ -336,7 +452,7 @@ type CallResult struct {
 
 func (x *CallResult) Reset() {
 	*x = CallResult{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[5]
+	mi := &file_repoward_v1_agent_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -348,7 +464,7 @@ func (x *CallResult) String() string {
 func (*CallResult) ProtoMessage() {}
 
 func (x *CallResult) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[5]
+	mi := &file_repoward_v1_agent_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -361,7 +477,7 @@ func (x *CallResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallResult.ProtoReflect.Descriptor instead.
 func (*CallResult) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{5}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *CallResult) GetText() string {
@@ -436,13 +552,14 @@ func (x *CallResult) GetUrl() string {
 
 type WatchRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	Workspace     *Workspace             `protobuf:"bytes,1,opt,name=workspace,proto3" json:"workspace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[6]
+	mi := &file_repoward_v1_agent_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -454,7 +571,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[6]
+	mi := &file_repoward_v1_agent_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -467,7 +584,14 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{6}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *WatchRequest) GetWorkspace() *Workspace {
+	if x != nil {
+		return x.Workspace
+	}
+	return nil
 }
 
 type WatchResponse struct {
@@ -480,7 +604,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[7]
+	mi := &file_repoward_v1_agent_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -492,7 +616,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[7]
+	mi := &file_repoward_v1_agent_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -505,7 +629,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{7}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *WatchResponse) GetToolsDigest() string {
@@ -523,7 +647,7 @@ type GitHostRequest struct {
 
 func (x *GitHostRequest) Reset() {
 	*x = GitHostRequest{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[8]
+	mi := &file_repoward_v1_agent_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -535,7 +659,7 @@ func (x *GitHostRequest) String() string {
 func (*GitHostRequest) ProtoMessage() {}
 
 func (x *GitHostRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[8]
+	mi := &file_repoward_v1_agent_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -548,7 +672,7 @@ func (x *GitHostRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GitHostRequest.ProtoReflect.Descriptor instead.
 func (*GitHostRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{8}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{10}
 }
 
 type GitHostResponse struct {
@@ -561,7 +685,7 @@ type GitHostResponse struct {
 
 func (x *GitHostResponse) Reset() {
 	*x = GitHostResponse{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[9]
+	mi := &file_repoward_v1_agent_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -573,7 +697,7 @@ func (x *GitHostResponse) String() string {
 func (*GitHostResponse) ProtoMessage() {}
 
 func (x *GitHostResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[9]
+	mi := &file_repoward_v1_agent_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -586,7 +710,7 @@ func (x *GitHostResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GitHostResponse.ProtoReflect.Descriptor instead.
 func (*GitHostResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{9}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GitHostResponse) GetUrl() string {
@@ -600,16 +724,17 @@ func (x *GitHostResponse) GetUrl() string {
 type GitTarget struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// OWNER/NAME, without ".git".
-	Repo          []byte `protobuf:"bytes,1,opt,name=repo,proto3" json:"repo,omitempty"`
-	AgentId       []byte `protobuf:"bytes,2,opt,name=agent_id,json=agentId,proto3" json:"agent_id,omitempty"`
-	RunToken      []byte `protobuf:"bytes,3,opt,name=run_token,json=runToken,proto3" json:"run_token,omitempty"`
+	Repo          []byte     `protobuf:"bytes,1,opt,name=repo,proto3" json:"repo,omitempty"`
+	AgentId       []byte     `protobuf:"bytes,2,opt,name=agent_id,json=agentId,proto3" json:"agent_id,omitempty"`
+	RunToken      []byte     `protobuf:"bytes,3,opt,name=run_token,json=runToken,proto3" json:"run_token,omitempty"`
+	Workspace     *Workspace `protobuf:"bytes,4,opt,name=workspace,proto3" json:"workspace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GitTarget) Reset() {
 	*x = GitTarget{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[10]
+	mi := &file_repoward_v1_agent_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -621,7 +746,7 @@ func (x *GitTarget) String() string {
 func (*GitTarget) ProtoMessage() {}
 
 func (x *GitTarget) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[10]
+	mi := &file_repoward_v1_agent_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -634,7 +759,7 @@ func (x *GitTarget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GitTarget.ProtoReflect.Descriptor instead.
 func (*GitTarget) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{10}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GitTarget) GetRepo() []byte {
@@ -658,6 +783,13 @@ func (x *GitTarget) GetRunToken() []byte {
 	return nil
 }
 
+func (x *GitTarget) GetWorkspace() *Workspace {
+	if x != nil {
+		return x.Workspace
+	}
+	return nil
+}
+
 type GitFetchRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Target *GitTarget             `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
@@ -671,7 +803,7 @@ type GitFetchRequest struct {
 
 func (x *GitFetchRequest) Reset() {
 	*x = GitFetchRequest{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[11]
+	mi := &file_repoward_v1_agent_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -683,7 +815,7 @@ func (x *GitFetchRequest) String() string {
 func (*GitFetchRequest) ProtoMessage() {}
 
 func (x *GitFetchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[11]
+	mi := &file_repoward_v1_agent_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -696,7 +828,7 @@ func (x *GitFetchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GitFetchRequest.ProtoReflect.Descriptor instead.
 func (*GitFetchRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{11}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GitFetchRequest) GetTarget() *GitTarget {
@@ -732,7 +864,7 @@ type GitFetchResponse struct {
 
 func (x *GitFetchResponse) Reset() {
 	*x = GitFetchResponse{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[12]
+	mi := &file_repoward_v1_agent_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -744,7 +876,7 @@ func (x *GitFetchResponse) String() string {
 func (*GitFetchResponse) ProtoMessage() {}
 
 func (x *GitFetchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[12]
+	mi := &file_repoward_v1_agent_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -757,7 +889,7 @@ func (x *GitFetchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GitFetchResponse.ProtoReflect.Descriptor instead.
 func (*GitFetchResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{12}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GitFetchResponse) GetResult() *CallResult {
@@ -786,7 +918,7 @@ type GitPushRequest struct {
 
 func (x *GitPushRequest) Reset() {
 	*x = GitPushRequest{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[13]
+	mi := &file_repoward_v1_agent_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -798,7 +930,7 @@ func (x *GitPushRequest) String() string {
 func (*GitPushRequest) ProtoMessage() {}
 
 func (x *GitPushRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[13]
+	mi := &file_repoward_v1_agent_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -811,7 +943,7 @@ func (x *GitPushRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GitPushRequest.ProtoReflect.Descriptor instead.
 func (*GitPushRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{13}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *GitPushRequest) GetHeader() *GitPushHeader {
@@ -842,7 +974,7 @@ type GitPushHeader struct {
 
 func (x *GitPushHeader) Reset() {
 	*x = GitPushHeader{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[14]
+	mi := &file_repoward_v1_agent_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -854,7 +986,7 @@ func (x *GitPushHeader) String() string {
 func (*GitPushHeader) ProtoMessage() {}
 
 func (x *GitPushHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[14]
+	mi := &file_repoward_v1_agent_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -867,7 +999,7 @@ func (x *GitPushHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GitPushHeader.ProtoReflect.Descriptor instead.
 func (*GitPushHeader) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{14}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *GitPushHeader) GetTarget() *GitTarget {
@@ -916,7 +1048,7 @@ type GitRefUpdate struct {
 
 func (x *GitRefUpdate) Reset() {
 	*x = GitRefUpdate{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[15]
+	mi := &file_repoward_v1_agent_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -928,7 +1060,7 @@ func (x *GitRefUpdate) String() string {
 func (*GitRefUpdate) ProtoMessage() {}
 
 func (x *GitRefUpdate) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[15]
+	mi := &file_repoward_v1_agent_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -941,7 +1073,7 @@ func (x *GitRefUpdate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GitRefUpdate.ProtoReflect.Descriptor instead.
 func (*GitRefUpdate) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{15}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *GitRefUpdate) GetRef() []byte {
@@ -989,7 +1121,7 @@ type GitPushResponse struct {
 
 func (x *GitPushResponse) Reset() {
 	*x = GitPushResponse{}
-	mi := &file_repoward_v1_agent_proto_msgTypes[16]
+	mi := &file_repoward_v1_agent_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1001,7 +1133,7 @@ func (x *GitPushResponse) String() string {
 func (*GitPushResponse) ProtoMessage() {}
 
 func (x *GitPushResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_agent_proto_msgTypes[16]
+	mi := &file_repoward_v1_agent_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1014,7 +1146,7 @@ func (x *GitPushResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GitPushResponse.ProtoReflect.Descriptor instead.
 func (*GitPushResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{16}
+	return file_repoward_v1_agent_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *GitPushResponse) GetSendPack() bool {
@@ -1049,13 +1181,20 @@ const file_repoward_v1_agent_proto_rawDesc = "" +
 	"idempotent\x18\x06 \x01(\bR\n" +
 	"idempotent\x12\x1d\n" +
 	"\n" +
-	"open_world\x18\a \x01(\bR\topenWorld\"\xa4\x01\n" +
+	"open_world\x18\a \x01(\bR\topenWorld\"\xda\x01\n" +
 	"\x0fCallToolRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\fR\x04tool\x12\x1c\n" +
 	"\targuments\x18\x02 \x01(\fR\targuments\x12\x19\n" +
 	"\bagent_id\x18\x03 \x01(\fR\aagentId\x12\x1b\n" +
 	"\trun_token\x18\x04 \x01(\fR\brunToken\x12'\n" +
-	"\x0foversized_bytes\x18\x05 \x01(\x03R\x0eoversizedBytes\"C\n" +
+	"\x0foversized_bytes\x18\x05 \x01(\x03R\x0eoversizedBytes\x124\n" +
+	"\tworkspace\x18\x06 \x01(\v2\x16.repoward.v1.WorkspaceR\tworkspace\"L\n" +
+	"\tWorkspace\x12\x10\n" +
+	"\x03dir\x18\x01 \x01(\tR\x03dir\x12-\n" +
+	"\aremotes\x18\x02 \x03(\v2\x13.repoward.v1.RemoteR\aremotes\"0\n" +
+	"\x06Remote\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\tR\x04host\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\"C\n" +
 	"\x10CallToolResponse\x12/\n" +
 	"\x06result\x18\x01 \x01(\v2\x17.repoward.v1.CallResultR\x06result\"\xfd\x01\n" +
 	"\n" +
@@ -1071,17 +1210,19 @@ const file_repoward_v1_agent_proto_rawDesc = "" +
 	"\x06number\x18\b \x01(\x03R\x06number\x12\x10\n" +
 	"\x03sha\x18\t \x01(\tR\x03sha\x12\x10\n" +
 	"\x03url\x18\n" +
-	" \x01(\tR\x03url\"\x0e\n" +
-	"\fWatchRequest\"2\n" +
+	" \x01(\tR\x03url\"D\n" +
+	"\fWatchRequest\x124\n" +
+	"\tworkspace\x18\x01 \x01(\v2\x16.repoward.v1.WorkspaceR\tworkspace\"2\n" +
 	"\rWatchResponse\x12!\n" +
 	"\ftools_digest\x18\x01 \x01(\tR\vtoolsDigest\"\x10\n" +
 	"\x0eGitHostRequest\"#\n" +
 	"\x0fGitHostResponse\x12\x10\n" +
-	"\x03url\x18\x01 \x01(\tR\x03url\"W\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\"\x8d\x01\n" +
 	"\tGitTarget\x12\x12\n" +
 	"\x04repo\x18\x01 \x01(\fR\x04repo\x12\x19\n" +
 	"\bagent_id\x18\x02 \x01(\fR\aagentId\x12\x1b\n" +
-	"\trun_token\x18\x03 \x01(\fR\brunToken\"v\n" +
+	"\trun_token\x18\x03 \x01(\fR\brunToken\x124\n" +
+	"\tworkspace\x18\x04 \x01(\v2\x16.repoward.v1.WorkspaceR\tworkspace\"v\n" +
 	"\x0fGitFetchRequest\x12.\n" +
 	"\x06target\x18\x01 \x01(\v2\x16.repoward.v1.GitTargetR\x06target\x12\x18\n" +
 	"\acommand\x18\x02 \x01(\fR\acommand\x12\x19\n" +
@@ -1126,52 +1267,58 @@ func file_repoward_v1_agent_proto_rawDescGZIP() []byte {
 	return file_repoward_v1_agent_proto_rawDescData
 }
 
-var file_repoward_v1_agent_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_repoward_v1_agent_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_repoward_v1_agent_proto_goTypes = []any{
 	(*ListToolsRequest)(nil),  // 0: repoward.v1.ListToolsRequest
 	(*ListToolsResponse)(nil), // 1: repoward.v1.ListToolsResponse
 	(*Tool)(nil),              // 2: repoward.v1.Tool
 	(*CallToolRequest)(nil),   // 3: repoward.v1.CallToolRequest
-	(*CallToolResponse)(nil),  // 4: repoward.v1.CallToolResponse
-	(*CallResult)(nil),        // 5: repoward.v1.CallResult
-	(*WatchRequest)(nil),      // 6: repoward.v1.WatchRequest
-	(*WatchResponse)(nil),     // 7: repoward.v1.WatchResponse
-	(*GitHostRequest)(nil),    // 8: repoward.v1.GitHostRequest
-	(*GitHostResponse)(nil),   // 9: repoward.v1.GitHostResponse
-	(*GitTarget)(nil),         // 10: repoward.v1.GitTarget
-	(*GitFetchRequest)(nil),   // 11: repoward.v1.GitFetchRequest
-	(*GitFetchResponse)(nil),  // 12: repoward.v1.GitFetchResponse
-	(*GitPushRequest)(nil),    // 13: repoward.v1.GitPushRequest
-	(*GitPushHeader)(nil),     // 14: repoward.v1.GitPushHeader
-	(*GitRefUpdate)(nil),      // 15: repoward.v1.GitRefUpdate
-	(*GitPushResponse)(nil),   // 16: repoward.v1.GitPushResponse
+	(*Workspace)(nil),         // 4: repoward.v1.Workspace
+	(*Remote)(nil),            // 5: repoward.v1.Remote
+	(*CallToolResponse)(nil),  // 6: repoward.v1.CallToolResponse
+	(*CallResult)(nil),        // 7: repoward.v1.CallResult
+	(*WatchRequest)(nil),      // 8: repoward.v1.WatchRequest
+	(*WatchResponse)(nil),     // 9: repoward.v1.WatchResponse
+	(*GitHostRequest)(nil),    // 10: repoward.v1.GitHostRequest
+	(*GitHostResponse)(nil),   // 11: repoward.v1.GitHostResponse
+	(*GitTarget)(nil),         // 12: repoward.v1.GitTarget
+	(*GitFetchRequest)(nil),   // 13: repoward.v1.GitFetchRequest
+	(*GitFetchResponse)(nil),  // 14: repoward.v1.GitFetchResponse
+	(*GitPushRequest)(nil),    // 15: repoward.v1.GitPushRequest
+	(*GitPushHeader)(nil),     // 16: repoward.v1.GitPushHeader
+	(*GitRefUpdate)(nil),      // 17: repoward.v1.GitRefUpdate
+	(*GitPushResponse)(nil),   // 18: repoward.v1.GitPushResponse
 }
 var file_repoward_v1_agent_proto_depIdxs = []int32{
 	2,  // 0: repoward.v1.ListToolsResponse.tools:type_name -> repoward.v1.Tool
-	5,  // 1: repoward.v1.CallToolResponse.result:type_name -> repoward.v1.CallResult
-	10, // 2: repoward.v1.GitFetchRequest.target:type_name -> repoward.v1.GitTarget
-	5,  // 3: repoward.v1.GitFetchResponse.result:type_name -> repoward.v1.CallResult
-	14, // 4: repoward.v1.GitPushRequest.header:type_name -> repoward.v1.GitPushHeader
-	10, // 5: repoward.v1.GitPushHeader.target:type_name -> repoward.v1.GitTarget
-	15, // 6: repoward.v1.GitPushHeader.updates:type_name -> repoward.v1.GitRefUpdate
-	5,  // 7: repoward.v1.GitPushResponse.result:type_name -> repoward.v1.CallResult
-	0,  // 8: repoward.v1.AgentService.ListTools:input_type -> repoward.v1.ListToolsRequest
-	3,  // 9: repoward.v1.AgentService.CallTool:input_type -> repoward.v1.CallToolRequest
-	6,  // 10: repoward.v1.AgentService.Watch:input_type -> repoward.v1.WatchRequest
-	8,  // 11: repoward.v1.AgentService.GitHost:input_type -> repoward.v1.GitHostRequest
-	11, // 12: repoward.v1.AgentService.GitFetch:input_type -> repoward.v1.GitFetchRequest
-	13, // 13: repoward.v1.AgentService.GitPush:input_type -> repoward.v1.GitPushRequest
-	1,  // 14: repoward.v1.AgentService.ListTools:output_type -> repoward.v1.ListToolsResponse
-	4,  // 15: repoward.v1.AgentService.CallTool:output_type -> repoward.v1.CallToolResponse
-	7,  // 16: repoward.v1.AgentService.Watch:output_type -> repoward.v1.WatchResponse
-	9,  // 17: repoward.v1.AgentService.GitHost:output_type -> repoward.v1.GitHostResponse
-	12, // 18: repoward.v1.AgentService.GitFetch:output_type -> repoward.v1.GitFetchResponse
-	16, // 19: repoward.v1.AgentService.GitPush:output_type -> repoward.v1.GitPushResponse
-	14, // [14:20] is the sub-list for method output_type
-	8,  // [8:14] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	4,  // 1: repoward.v1.CallToolRequest.workspace:type_name -> repoward.v1.Workspace
+	5,  // 2: repoward.v1.Workspace.remotes:type_name -> repoward.v1.Remote
+	7,  // 3: repoward.v1.CallToolResponse.result:type_name -> repoward.v1.CallResult
+	4,  // 4: repoward.v1.WatchRequest.workspace:type_name -> repoward.v1.Workspace
+	4,  // 5: repoward.v1.GitTarget.workspace:type_name -> repoward.v1.Workspace
+	12, // 6: repoward.v1.GitFetchRequest.target:type_name -> repoward.v1.GitTarget
+	7,  // 7: repoward.v1.GitFetchResponse.result:type_name -> repoward.v1.CallResult
+	16, // 8: repoward.v1.GitPushRequest.header:type_name -> repoward.v1.GitPushHeader
+	12, // 9: repoward.v1.GitPushHeader.target:type_name -> repoward.v1.GitTarget
+	17, // 10: repoward.v1.GitPushHeader.updates:type_name -> repoward.v1.GitRefUpdate
+	7,  // 11: repoward.v1.GitPushResponse.result:type_name -> repoward.v1.CallResult
+	0,  // 12: repoward.v1.AgentService.ListTools:input_type -> repoward.v1.ListToolsRequest
+	3,  // 13: repoward.v1.AgentService.CallTool:input_type -> repoward.v1.CallToolRequest
+	8,  // 14: repoward.v1.AgentService.Watch:input_type -> repoward.v1.WatchRequest
+	10, // 15: repoward.v1.AgentService.GitHost:input_type -> repoward.v1.GitHostRequest
+	13, // 16: repoward.v1.AgentService.GitFetch:input_type -> repoward.v1.GitFetchRequest
+	15, // 17: repoward.v1.AgentService.GitPush:input_type -> repoward.v1.GitPushRequest
+	1,  // 18: repoward.v1.AgentService.ListTools:output_type -> repoward.v1.ListToolsResponse
+	6,  // 19: repoward.v1.AgentService.CallTool:output_type -> repoward.v1.CallToolResponse
+	9,  // 20: repoward.v1.AgentService.Watch:output_type -> repoward.v1.WatchResponse
+	11, // 21: repoward.v1.AgentService.GitHost:output_type -> repoward.v1.GitHostResponse
+	14, // 22: repoward.v1.AgentService.GitFetch:output_type -> repoward.v1.GitFetchResponse
+	18, // 23: repoward.v1.AgentService.GitPush:output_type -> repoward.v1.GitPushResponse
+	18, // [18:24] is the sub-list for method output_type
+	12, // [12:18] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_repoward_v1_agent_proto_init() }
@@ -1185,7 +1332,7 @@ func file_repoward_v1_agent_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_repoward_v1_agent_proto_rawDesc), len(file_repoward_v1_agent_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   17,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -12,9 +12,9 @@ const rewatchDelay = 100 * time.Millisecond
 
 // KeepWatching holds a Watch stream open until ctx ends, across restarts of the daemon.
 // That is how the daemon knows that an agent, with its memory, is still there.
-func KeepWatching(ctx context.Context, daemon AgentServiceClient, onUpdate func(toolsDigest string)) {
+func KeepWatching(ctx context.Context, daemon AgentServiceClient, workspace *Workspace, onUpdate func(toolsDigest string)) {
 	for {
-		stream, err := daemon.Watch(ctx, &WatchRequest{}, grpc.WaitForReady(true))
+		stream, err := daemon.Watch(ctx, &WatchRequest{Workspace: workspace}, grpc.WaitForReady(true))
 		for err == nil {
 			var update *WatchResponse
 			if update, err = stream.Recv(); err == nil {

@@ -7,11 +7,14 @@ const (
 	EventLabelsExpired = "flow.window"
 	EventRunExpired    = "run.expired"
 	EventHeldExpired   = "approvals.expired"
+	EventHeldVoid      = "approvals.void"
+	EventWorkspace     = "flow.workspace"
 )
 
 // The tool of each operator record, and of a receipt's.
 const (
 	ActionApprove  = "approve"
+	ActionFollowUp = "follow-up"
 	ActionDeny     = "deny"
 	ActionReset    = "flow reset"
 	ActionReload   = "policy reload"

@@ -39,6 +39,9 @@ func (a *app) printApprovals(p *printer, approvals []approvalView, all bool) {
 	}
 	rows := []row{header("ID", "STATUS", "PRINCIPAL", "TOOL", "REPOSITORY", "HELD", "SUMMARY")}
 	for _, v := range approvals {
+		if slices.ContainsFunc(approvals, func(ahead approvalView) bool { return ahead.ID == v.Behind && ahead.Status == statusPending }) {
+			v.Summary = "(after " + v.Behind + ") " + v.Summary
+		}
 		rows = append(rows, row{
 			{cyan, v.ID}, {statusStyle(v.Status), v.Status}, {plain, v.Principal}, {plain, v.Tool},
 			{plain, v.Repo}, {faint, a.relative(v.Created)}, {plain, v.Summary},
@@ -73,6 +76,9 @@ func (a *app) showCommand() *cobra.Command {
 				if view.Status == statusPending {
 					p.line()
 					p.linef("To approve:  %s", a.commandLine("approve", view.ID))
+					if view.FollowUpBranch != "" {
+						p.linef("To approve, and let %s carry on for 2 hours:  %s", view.FollowUpBranch, a.commandLine("approve", view.ID, "--follow-up"))
+					}
 					p.linef("To deny:     %s --reason TEXT", a.commandLine("deny", view.ID))
 				}
 			})
@@ -99,7 +105,16 @@ func (a *app) commandLine(words ...string) string {
 	return shellLine(append(program, words...)...)
 }
 
+// printApproval shows all that approving a call would carry out, in order.
 func (a *app) printApproval(p *printer, v approvalView) {
+	if len(v.Ahead) > 0 {
+		p.linef("%s builds on %s. Approving it carries out all %d, in this order.", v.ID, count(len(v.Ahead), "held call"), len(v.Ahead)+1)
+		p.line()
+	}
+	for _, ahead := range v.Ahead {
+		a.printApproval(p, ahead)
+		p.line()
+	}
 	p.line(span{bold, v.ID}, span{plain, "  "}, span{statusStyle(v.Status), v.Status})
 	p.table("  ", a.approvalFacts(v)...)
 

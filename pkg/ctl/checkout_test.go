@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/repoward/repoward/pkg/checkout"
 )
 
 func TestRemoteAddresses(t *testing.T) {
@@ -22,7 +24,7 @@ func TestRemoteAddresses(t *testing.T) {
 		},
 	} {
 		for _, address := range addresses {
-			got, err := soleRepository("origin\t"+address+" (fetch) [blob:none]\norigin\t"+address+" (push)\n", "github.com")
+			got, err := soleRepository([]checkout.Remote{checkout.ParseRemote(address)}, "github.com")
 			if got.String() != want || (err == nil) != (want != "") || err != nil && strings.Contains(err.Error(), "hidden") {
 				t.Errorf("%q: %q, %v", address, got, err)
 			}
@@ -42,7 +44,7 @@ func TestCheckoutFromGit(t *testing.T) {
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	do := func(line string) {
 		t.Helper()
-		if _, err := git(t.Context(), strings.Fields(line)...); err != nil {
+		if err := exec.CommandContext(t.Context(), "git", strings.Fields(line)...).Run(); err != nil {
 			t.Fatal(err)
 		}
 	}

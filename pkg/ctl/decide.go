@@ -19,6 +19,17 @@ type decisionView struct {
 	Error    string        `json:"error"`
 	Approval *approvalView `json:"approval"`
 	Result   *resultView   `json:"result"`
+	// One of these is set if --follow-up was given.
+	FollowUp      *followUpView `json:"follow_up"`
+	WhyNoFollowUp string        `json:"why_no_follow_up"`
+	// Settled are the calls behind it that are void now, or needed no approval of their own.
+	Settled []approvalView `json:"settled"`
+}
+
+// covers reports whether the decision has dealt with a call.
+func (d decisionView) covers(id string) bool {
+	isIt := func(v approvalView) bool { return v.ID == id }
+	return d.ID == id || d.OK && slices.ContainsFunc(slices.Concat(d.Approval.Ahead, d.Settled), isIt)
 }
 
 func (a *app) denyCommand() *cobra.Command {
@@ -28,7 +39,7 @@ func (a *app) denyCommand() *cobra.Command {
 		if err != nil {
 			return decisionView{}, err
 		}
-		return decisionView{OK: true, Approval: new(viewApproval(reply.GetApproval()))}, nil
+		return decisionView{OK: true, Approval: new(viewApproval(reply.GetApproval())), Settled: mapSlice(reply.GetSettled(), viewApproval)}, nil
 	})
 	cmd.Flags().StringVar(&reason, "reason", "", "`TEXT` that the agent is told")
 	return cmd
@@ -57,7 +68,7 @@ func (a *app) decideEach(ctx context.Context, admin api.AdminServiceClient, pref
 			id = held.ID
 		}
 		switch {
-		case slices.ContainsFunc(decisions, func(d decisionView) bool { return d.ID == id }):
+		case slices.ContainsFunc(decisions, func(d decisionView) bool { return d.covers(id) }):
 			continue
 		case stopped:
 			err = fmt.Errorf("not tried, since %s did not succeed", stoppedAt)
@@ -92,26 +103,37 @@ func (a *app) decideEach(ctx context.Context, admin api.AdminServiceClient, pref
 
 // reportDecision prints what became of one id, and returns its entry for --json.
 func (a *app) reportDecision(id string, decision decisionView, err error) decisionView {
-	decision.ID = id
+	decision.ID, decision.Settled = id, append([]approvalView{}, decision.Settled...)
 	if err != nil {
 		err = a.explain(err)
 		decision.Error = err.Error()
 		a.err.problem(fmt.Errorf("%s: %w", id, err))
 	} else if !a.asJSON {
-		printDecision(a.out, decision)
+		a.printDecision(a.out, decision)
 	}
 	return decision
 }
 
-func printDecision(p *printer, d decisionView) {
-	switch {
+func (a *app) printDecision(p *printer, d decisionView) {
+	others := func(calls []approvalView) {
+		for _, v := range calls {
+			p.line(span{bold, v.ID}, span{statusStyle(v.Status), " " + v.Status}, span{plain, ": " + v.Summary})
+		}
+	}
+	switch others(d.Approval.Ahead); {
 	case d.Result == nil:
-		p.line(span{bold, d.ID}, span{plain, " denied"})
-		return
+		p.line(span{bold, d.ID}, span{plain, " denied: " + d.Approval.Summary})
 	case d.OK:
 		p.line(span{bold, d.ID}, span{green, " approved and carried out"})
 	default:
 		p.line(span{bold, d.ID}, span{red, " approved, but the call did not succeed"})
 	}
-	p.quote(d.Result.Text, false)
+	if d.Result != nil {
+		p.quote(d.Result.Text, false)
+	}
+	if others(d.Settled); d.FollowUp != nil {
+		a.printFollowUps(p, []followUpView{*d.FollowUp})
+	} else if d.WhyNoFollowUp != "" {
+		p.line(span{yellow, "No follow-up was added: " + d.WhyNoFollowUp + "."})
+	}
 }

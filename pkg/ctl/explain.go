@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/repoward/repoward/pkg/api"
+	"github.com/repoward/repoward/pkg/checkout"
 )
 
 type explanationView struct {
@@ -30,6 +31,7 @@ func (a *app) explainCommand() *cobra.Command {
 	cmd := a.command("explain --principal NAME [--run ID] TOOL ARGS_JSON", "Say which rule would decide a call, without making it", toolAndArguments,
 		a.online(func(ctx context.Context, admin api.AdminServiceClient, args []string) error {
 			request.Tool, request.Arguments = []byte(args[0]), []byte(args[1])
+			request.CurrentWorkspace, _ = checkout.Root(".") // outside a work tree there is none
 			reply, err := admin.Explain(ctx, &request)
 			if err != nil {
 				return err
@@ -40,6 +42,7 @@ func (a *app) explainCommand() *cobra.Command {
 	cmd.Example = "  repowardctl policy explain --principal agent github_get_file \\\n    '{\"repo\": \"acme/web\", \"path\": \".env\"}'"
 	cmd.Flags().Var(nonEmpty{&request.Principal}, "principal", "the principal's `NAME` in the policy")
 	cmd.Flags().Var(nonEmpty{&request.Run}, "run", "judge the call within the live run `ID`")
+	cmd.Flags().Var(nonEmpty{&request.User}, "user", "which member, by `NAME` or uid, if the principal is a group")
 	cmd.MarkFlagsOneRequired("principal")
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	completeFlag(cmd, "run", a.complete(liveRuns))

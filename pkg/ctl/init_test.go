@@ -148,7 +148,7 @@ func TestWhoOperates(t *testing.T) {
 				t.Fatal(err)
 			}
 			agent, triager := p.Principals["agent"], role == roleTriager
-			if p.Operators.Includes(tc.me.uid, nil) != tc.operator || p.Launchers.Includes(tc.me.uid, nil) != (tc.operator && triager) ||
+			if p.Operators.Includes(policy.UserOf(tc.me.uid)) != tc.operator || p.Launchers.Includes(policy.UserOf(tc.me.uid)) != (tc.operator && triager) ||
 				agent.Role.Name != role || agent.Runs != triager || (agent.Role.Unattended.Comments == 1) != triager {
 				t.Errorf("%s, %s:\n%s", name, role, text)
 			}

@@ -2,7 +2,6 @@ package ctl
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -30,9 +29,14 @@ type policyView struct {
 
 type principalView struct {
 	Name string `json:"name"`
-	UID  uint32 `json:"uid"`
-	Role string `json:"role"`
-	Runs bool   `json:"runs"`
+	// UID is null for a group, which has GID, and for remote jobs.
+	UID        *uint32 `json:"uid"`
+	GID        *uint32 `json:"gid"`
+	Role       string  `json:"role"`
+	Runs       bool    `json:"runs"`
+	Workspaces bool    `json:"workspaces"`
+
+	account string
 }
 
 type roleView struct {
@@ -79,7 +83,13 @@ func viewPolicy(file string, p *policy.Policy) policyView {
 	view.Principals = mapSlice(slices.Sorted(maps.Keys(p.Principals)), func(name string) principalView {
 		principal := p.Principals[name]
 		roles[principal.Role.Name] = principal.Role
-		return principalView{name, principal.UID, principal.Role.Name, principal.Runs}
+		one := principalView{Name: name, Role: principal.Role.Name, Runs: principal.Runs, Workspaces: principal.Workspaces, account: principal.Account()}
+		if principal.Group != 0 {
+			one.GID = &principal.Group
+		} else if principal.Actions == nil {
+			one.UID = &principal.UID
+		}
+		return one
 	})
 	view.Roles = mapSlice(slices.Sorted(maps.Keys(roles)), func(name string) roleView {
 		role := roles[name]
@@ -106,8 +116,10 @@ func printPolicy(p *printer, v policyView) {
 		role := principal.Role
 		if principal.Runs {
 			role += ", only during a run"
+		} else if principal.Workspaces {
+			role += ", with a scope for each work tree"
 		}
-		return row{{plain, principal.Name}, {faint, fmt.Sprintf("uid %d", principal.UID)}, {plain, role}}
+		return row{{plain, principal.Name}, {faint, principal.account}, {plain, role}}
 	})...)
 
 	p.heading("Roles in use")

@@ -31,6 +31,23 @@ type approvalView struct {
 	Expires    *time.Time    `json:"expires"`
 	DecidedBy  string        `json:"decided_by"`
 	Outcome    string        `json:"outcome"`
+	// Behind is the held call that this one builds on, and Ahead all that approving it carries out first.
+	Behind string         `json:"behind"`
+	Ahead  []approvalView `json:"ahead"`
+	// FollowUpBranch is set if the call can have a follow-up.
+	FollowUpBranch string `json:"follow_up_branch"`
+}
+
+type followUpView struct {
+	Repo     string     `json:"repo"`
+	Branch   string     `json:"branch"`
+	Until    *time.Time `json:"until"`
+	Approval string     `json:"approval"`
+	By       string     `json:"by"`
+}
+
+func viewFollowUp(f *api.FollowUp) followUpView {
+	return followUpView{f.GetRepo(), f.GetBranch(), viewTime(f.GetUntil()), f.GetApproval(), f.GetBy()}
 }
 
 type reasonView struct {
@@ -53,24 +70,27 @@ type pinView struct {
 
 func viewApproval(a *api.Approval) approvalView {
 	return approvalView{
-		ID:         a.GetId(),
-		Status:     a.GetStatus(),
-		Principal:  a.GetPrincipal(),
-		Agent:      a.GetAgent(),
-		Run:        a.GetRun(),
-		Tool:       a.GetTool(),
-		Repo:       a.GetRepo(),
-		Visibility: a.GetVisibility(),
-		Summary:    a.GetSummary(),
-		Reasons:    mapSlice(a.GetReasons(), viewReason),
-		Labels:     viewLabels(a.GetLabels()),
-		Warnings:   append([]string{}, a.GetWarnings()...),
-		Sections:   mapSlice(a.GetSections(), func(s *api.Section) sectionView { return sectionView{s.GetTitle(), s.GetText(), s.GetIsDiff()} }),
-		Pins:       mapSlice(a.GetPins(), func(p *api.Pin) pinView { return pinView{p.GetName(), p.GetValue()} }),
-		Created:    viewTime(a.GetCreated()),
-		Expires:    viewTime(a.GetExpires()),
-		DecidedBy:  a.GetDecidedBy(),
-		Outcome:    a.GetOutcome(),
+		ID:             a.GetId(),
+		Status:         a.GetStatus(),
+		Principal:      a.GetPrincipal(),
+		Agent:          a.GetAgent(),
+		Run:            a.GetRun(),
+		Tool:           a.GetTool(),
+		Repo:           a.GetRepo(),
+		Visibility:     a.GetVisibility(),
+		Summary:        a.GetSummary(),
+		Reasons:        mapSlice(a.GetReasons(), viewReason),
+		Labels:         viewLabels(a.GetLabels()),
+		Warnings:       append([]string{}, a.GetWarnings()...),
+		Sections:       mapSlice(a.GetSections(), func(s *api.Section) sectionView { return sectionView{s.GetTitle(), s.GetText(), s.GetIsDiff()} }),
+		Pins:           mapSlice(a.GetPins(), func(p *api.Pin) pinView { return pinView{p.GetName(), p.GetValue()} }),
+		Created:        viewTime(a.GetCreated()),
+		Expires:        viewTime(a.GetExpires()),
+		DecidedBy:      a.GetDecidedBy(),
+		Outcome:        a.GetOutcome(),
+		Behind:         a.GetBehind(),
+		Ahead:          mapSlice(a.GetAhead(), viewApproval),
+		FollowUpBranch: a.GetFollowUpBranch(),
 	}
 }
 
@@ -79,6 +99,8 @@ type labelsView struct {
 	Untrusted []sourceView `json:"untrusted"`
 	// MoreUntrusted counts the sources that Untrusted leaves out.
 	MoreUntrusted uint32 `json:"more_untrusted"`
+	// LimitedTo is a repository, if the untrusted label comes only from its own CI.
+	LimitedTo string `json:"limited_to"`
 }
 
 type sourceView struct {
@@ -92,16 +114,24 @@ func viewLabels(l *api.Labels) labelsView {
 	view := func(s *api.Source) sourceView {
 		return sourceView{s.GetRepo(), s.GetWhat(), s.GetTool(), viewTime(s.GetAt())}
 	}
-	return labelsView{mapSlice(l.GetPrivate(), view), mapSlice(l.GetUntrusted(), view), l.GetMoreUntrusted()}
+	return labelsView{mapSlice(l.GetPrivate(), view), mapSlice(l.GetUntrusted(), view), l.GetMoreUntrusted(), l.GetLimitedTo()}
 }
 
 func (l labelsView) empty() bool { return len(l.Private)+len(l.Untrusted) == 0 }
+
+// untrusted names that label.
+func (l labelsView) untrusted() string {
+	if l.LimitedTo != "" {
+		return "limited"
+	}
+	return "untrusted"
+}
 
 // names returns the labels that are set, without their sources.
 func (l labelsView) names() string {
 	var names []string
 	if len(l.Untrusted) > 0 {
-		names = append(names, "untrusted")
+		names = append(names, l.untrusted())
 	}
 	if len(l.Private) > 0 {
 		names = append(names, "private")

@@ -19,19 +19,21 @@ import (
 	"github.com/repoward/repoward/pkg/policy"
 )
 
-// rank is how much of the admin socket an OS user may use.
+// rank is a set of the ways in which an OS user may use the admin socket.
 type rank int
 
 const (
-	nobody rank = iota
+	nobody   rank = 0
+	operator rank = 1 << iota
 	launcher
-	operator
+	auditor
+	gateway
 )
 
 // adminMethods is the whole privileged surface. A method without a row is refused to everyone.
 var adminMethods = map[string]rank{
-	api.AdminService_StartRun_FullMethodName: launcher,
-	api.AdminService_EndRun_FullMethodName:   launcher,
+	api.AdminService_StartRun_FullMethodName: operator | launcher,
+	api.AdminService_EndRun_FullMethodName:   operator | launcher,
 
 	api.AdminService_Status_FullMethodName:          operator,
 	api.AdminService_Doctor_FullMethodName:          operator,
@@ -44,44 +46,60 @@ var adminMethods = map[string]rank{
 	api.AdminService_ListRuns_FullMethodName:        operator,
 	api.AdminService_Explain_FullMethodName:         operator,
 	api.AdminService_ReloadPolicy_FullMethodName:    operator,
-	api.AdminService_AuditTail_FullMethodName:       operator,
-	api.AdminService_AuditVerify_FullMethodName:     operator,
-	api.AdminService_AuditCheckpoint_FullMethodName: operator,
+	api.AdminService_AuditTail_FullMethodName:       operator | auditor,
+	api.AdminService_AuditVerify_FullMethodName:     operator | auditor,
+	api.AdminService_AuditCheckpoint_FullMethodName: operator | auditor,
 }
 
-func rankOf(p *policy.Policy, who peer) rank {
-	_, isPrincipal := p.PrincipalByUID(who.uid)
-	gids := append(policy.GroupsOf(who.uid), who.gid)
-	switch {
-	case isPrincipal && !p.SingleUser: // it may have joined an operators' group since the policy was loaded
+func rankOf(p *policy.Policy, who peer) (have rank) {
+	if _, isPrincipal := p.Identify(who.User); isPrincipal && !p.SingleUser { // it may have joined an operators' group since the policy was loaded
 		return nobody
-	case who.uid == 0, p.SingleUser && int(who.uid) == os.Geteuid(), p.Operators.Includes(who.uid, gids):
-		return operator
-	case p.Launchers.Includes(who.uid, gids):
-		return launcher
 	}
-	return nobody
+	isOwner := p.SingleUser && int(who.UID) == os.Geteuid()
+	if p.Gateway.Users.Includes(who.User) && !p.SingleUser { // it faces the network, so it is nothing else, even by a group
+		return gateway
+	}
+	for way, listed := range map[rank]bool{
+		operator: who.UID == 0 || isOwner || p.Operators.Includes(who.User),
+		launcher: p.Launchers.Includes(who.User),
+		auditor:  p.Auditors.Includes(who.User),
+		gateway:  isOwner || p.Gateway.Users.Includes(who.User),
+	} {
+		if listed {
+			have |= way
+		}
+	}
+	return have
 }
 
 // operatorOf names the caller for the audit log.
 func operatorOf(ctx context.Context) guard.Operator {
-	uid := peerOf(ctx).uid
+	return guard.Operator{UID: peerOf(ctx).UID, Name: userName(peerOf(ctx).UID)}
+}
+
+func userName(uid uint32) string {
 	if account, err := user.LookupId(strconv.FormatUint(uint64(uid), 10)); err == nil {
-		return guard.Operator{UID: uid, Name: account.Username}
+		return account.Username
 	}
-	return guard.Operator{UID: uid, Name: fmt.Sprintf("uid %d", uid)}
+	return fmt.Sprintf("uid %d", uid)
 }
 
 func (d *Daemon) authorize(ctx context.Context, method string) error {
-	needed, known := adminMethods[method]
-	have := rankOf(d.guard.Policy(), peerOf(ctx))
-	if known && have >= needed {
+	needed, have := adminMethods[method], rankOf(d.guard.Policy(), peerOf(ctx))
+	if have&needed != 0 {
 		return nil
 	}
 	by, why := operatorOf(ctx), "is not an operator. Use sudo, or list that user under operators in the policy"
-	if have == launcher {
+	switch {
+	case needed == gateway:
+		why = "is not the gateway. List that user under gateway.users in the policy"
+	case have == launcher:
 		why = "is a launcher, and may only start and end runs"
-	} else if needed == launcher {
+	case have == auditor:
+		why = "is an auditor, and may only read the log"
+	case have == gateway:
+		why = "is the gateway, and may only relay for approvers and remote jobs"
+	case needed&launcher != 0:
 		why = "is neither a launcher nor an operator. List that user under launchers in the policy; a principal cannot be one"
 	}
 	d.guard.RecordRefusal(by, path.Base(method), "not permitted")

@@ -75,13 +75,13 @@ func TestWhoMayCallWhat(t *testing.T) {
 		who peer
 		may []string
 	}{
-		"root":                                {peer{uid: 0}, all},
-		"an operator":                         {peer{uid: operatorUID, gid: 1}, all},
-		"a member of an operators' group":     {peer{uid: strangerUID, gid: operatorsGID}, all},
-		"a launcher":                          {peer{uid: launcherUID, gid: 1}, runs},
-		"a principal":                         {peer{uid: agentUID, gid: 1}, nil},
-		"a principal in an operators' group":  {peer{uid: agentUID, gid: operatorsGID}, nil},
-		"a stranger whose gid is an operator": {peer{uid: strangerUID, gid: operatorUID}, nil},
+		"root":                                {peer{User: policy.UserOf(0, 0)}, all},
+		"an operator":                         {peer{User: policy.UserOf(operatorUID, 1)}, all},
+		"a member of an operators' group":     {peer{User: policy.UserOf(strangerUID, operatorsGID)}, all},
+		"a launcher":                          {peer{User: policy.UserOf(launcherUID, 1)}, runs},
+		"a principal":                         {peer{User: policy.UserOf(agentUID, 1)}, nil},
+		"a principal in an operators' group":  {peer{User: policy.UserOf(agentUID, operatorsGID)}, nil},
+		"a stranger whose gid is an operator": {peer{User: policy.UserOf(strangerUID, operatorUID)}, nil},
 	} {
 		ctx := grpcpeer.NewContext(t.Context(), &grpcpeer.Peer{Addr: tc.who})
 		for _, method := range append(slices.Clone(all), "/repoward.v1.AdminService/WithoutARow") {
@@ -104,7 +104,7 @@ func TestSingleUserMakesOnlyTheDaemonsUserAnOperator(t *testing.T) {
 	me := uint32(os.Geteuid())
 	p := parsePolicy(t, "single_user: true\nprincipals: {me: {user: %d, role: reader}, other: {user: %d, role: reader}}", me, agentUID)
 	for uid, want := range map[uint32]rank{me: operator, agentUID: nobody, strangerUID: nobody} {
-		if got := rankOf(p, peer{uid: uid, gid: 1}); got != want {
+		if got := rankOf(p, peer{User: policy.UserOf(uid, 1)}); got != want {
 			t.Errorf("uid %d has rank %d, want %d", uid, got, want)
 		}
 	}
@@ -117,7 +117,7 @@ func TestGroupsComeFromTheUserDatabaseToo(t *testing.T) {
 	}
 	uid, _ := strconv.Atoi(member.Uid)
 	p := parsePolicy(t, "principals: {bot: {user: %d, role: reader}}\nlaunchers: ['%%%s']", agentUID, member.Gid)
-	if got := rankOf(p, peer{uid: uint32(uid), gid: strangerUID}); got != launcher {
+	if got := rankOf(p, peer{User: policy.UserOf(uint32(uid), strangerUID)}); got != launcher {
 		t.Errorf("rank %d, want a launcher's", got)
 	}
 }

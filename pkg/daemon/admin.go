@@ -10,6 +10,7 @@ import (
 
 	"github.com/repoward/repoward/pkg/api"
 	"github.com/repoward/repoward/pkg/audit"
+	"github.com/repoward/repoward/pkg/guard"
 	"github.com/repoward/repoward/pkg/version"
 )
 
@@ -36,8 +37,10 @@ func (s adminService) Status(context.Context, *api.StatusRequest) (*api.StatusRe
 		})
 	}
 	for _, scope := range scopes {
-		if reply.Connections += uint32(scope.Connections); scope.Run != "" {
+		if scope.Run != "" {
 			reply.Runs++
+		} else if scope.Workspace == "" {
+			reply.Connections += uint32(scope.Connections)
 		}
 	}
 	return reply, err
@@ -45,46 +48,52 @@ func (s adminService) Status(context.Context, *api.StatusRequest) (*api.StatusRe
 
 func (s adminService) ListApprovals(_ context.Context, req *api.ListApprovalsRequest) (*api.ListApprovalsResponse, error) {
 	list, err := s.d.guard.Approvals(req.GetAll())
-	reply := &api.ListApprovalsResponse{}
-	for _, held := range list {
-		reply.Approvals = append(reply.Approvals, viewApproval(held, nil))
-	}
-	return reply, err
+	return &api.ListApprovalsResponse{Approvals: viewApprovals(list)}, err
 }
 
 func (s adminService) GetApproval(_ context.Context, req *api.GetApprovalRequest) (*api.GetApprovalResponse, error) {
-	held, text, err := s.d.guard.Approval(req.GetId())
-	return &api.GetApprovalResponse{Approval: viewApproval(held, text.Sections)}, err
+	stack, err := s.d.guard.Stack(req.GetId())
+	if err != nil {
+		return nil, err
+	}
+	return &api.GetApprovalResponse{Approval: viewStack(stack)}, nil
 }
 
 func (s adminService) Approve(ctx context.Context, req *api.ApproveRequest) (*api.ApproveResponse, error) {
-	held, result, err := s.d.guard.Approve(ctx, operatorOf(ctx), req.GetId())
-	return &api.ApproveResponse{Approval: viewApproval(held, nil), Result: viewResult(result)}, err
+	decided, err := s.d.guard.Approve(ctx, operatorOf(ctx), req.GetId(), req.GetFollowUp().AsDuration())
+	return viewApproved(decided), err
 }
 
 func (s adminService) Deny(ctx context.Context, req *api.DenyRequest) (*api.DenyResponse, error) {
-	held, err := s.d.guard.Deny(ctx, operatorOf(ctx), req.GetId(), req.GetReason())
-	return &api.DenyResponse{Approval: viewApproval(held, nil)}, err
+	decided, err := s.d.guard.Deny(ctx, operatorOf(ctx), req.GetId(), req.GetReason())
+	return viewDenied(decided), err
 }
 
 func (s adminService) FlowStatus(context.Context, *api.FlowStatusRequest) (*api.FlowStatusResponse, error) {
 	scopes, err := s.d.guard.Scopes()
 	reply := &api.FlowStatusResponse{}
 	for _, scope := range scopes {
-		reply.Scopes = append(reply.Scopes, &api.Scope{
+		view := &api.Scope{
 			Principal: scope.Principal, Run: string(scope.Run), Connections: uint32(scope.Connections), Labels: viewLabels(scope.Labels),
-		})
+			Workspace: scope.Workspace, FollowUps: viewFollowUps(scope.FollowUps),
+		}
+		if scope.Group != 0 {
+			view.User = userName(scope.UID)
+		}
+		reply.Scopes = append(reply.Scopes, view)
 	}
 	return reply, err
 }
 
 func (s adminService) FlowReset(ctx context.Context, req *api.FlowResetRequest) (*api.FlowResetResponse, error) {
-	cleared, err := s.d.guard.Reset(operatorOf(ctx), req.GetPrincipal(), req.GetForce())
-	return &api.FlowResetResponse{Cleared: viewLabels(cleared)}, err
+	named := guard.ScopeName{Principal: req.GetPrincipal(), User: req.GetUser(), Workspace: req.GetWorkspace(), Current: req.GetCurrentWorkspace()}
+	was, err := s.d.guard.Reset(operatorOf(ctx), named, req.GetForce())
+	return &api.FlowResetResponse{Cleared: viewLabels(was.Labels), Principal: was.Principal, Workspace: was.Workspace, Ended: viewFollowUps(was.FollowUps)}, err
 }
 
 func (s adminService) Explain(ctx context.Context, req *api.ExplainRequest) (*api.ExplainResponse, error) {
-	e, err := s.d.guard.Explain(ctx, operatorOf(ctx), req.GetPrincipal(), req.GetRun(), string(req.GetTool()), req.GetArguments())
+	named := guard.ScopeName{Principal: req.GetPrincipal(), User: req.GetUser(), Current: req.GetCurrentWorkspace()}
+	e, err := s.d.guard.Explain(ctx, operatorOf(ctx), named, req.GetRun(), string(req.GetTool()), req.GetArguments())
 	return &api.ExplainResponse{
 		Decision: string(e.Decision), Reasons: viewReasons(e.Reasons), Labels: viewLabels(e.Labels), Gained: viewLabels(e.Gained),
 		Summary: valid(e.Summary), Notes: e.Notes,

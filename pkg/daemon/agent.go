@@ -10,7 +10,11 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/repoward/repoward/pkg/api"
+	"github.com/repoward/repoward/pkg/checkout"
 	"github.com/repoward/repoward/pkg/guard"
+	"github.com/repoward/repoward/pkg/inspect"
+	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/state"
 	"github.com/repoward/repoward/pkg/tools"
 )
 
@@ -20,26 +24,40 @@ type agentService struct {
 	d *Daemon
 }
 
-func (d *Daemon) isPrincipal(uid uint32) bool {
-	_, listed := d.guard.Policy().PrincipalByUID(uid)
+func (d *Daemon) isPrincipal(who policy.User) bool {
+	_, listed := d.guard.Policy().Identify(who)
 	return listed
 }
 
 // hasOwnLimits includes the daemon's user, so that strangers cannot crowd out the watchdog's probe.
-func (d *Daemon) hasOwnLimits(uid uint32) bool { return d.isPrincipal(uid) || int(uid) == os.Geteuid() }
+func (d *Daemon) hasOwnLimits(who policy.User) bool {
+	return d.isPrincipal(who) || int(who.UID) == os.Geteuid()
+}
 
-func (d *Daemon) agentConnected(uid uint32) (closed func()) {
-	d.guard.Connect(uid)
+func (d *Daemon) agentConnected(uid uint32) (closed func()) { return d.connect(state.Caller{UID: uid}) }
+
+func (d *Daemon) connect(caller state.Caller) (closed func()) {
+	d.guard.Connect(caller)
 	return func() {
 		if d.running.Err() == nil { // the agent outlives a restart
-			d.guard.Disconnect(uid)
+			d.guard.Disconnect(caller)
 		}
 	}
 }
 
+// checkoutOf bounds what a client says of its workspace. A folder that is cut short only shares its scope.
+func checkoutOf(workspace *api.Workspace) checkout.Checkout {
+	const maxDirBytes = 4096
+	found := checkout.Checkout{Dir: inspect.Clip(workspace.GetDir(), maxDirBytes)}
+	for _, remote := range workspace.GetRemotes() {
+		found.Remotes = append(found.Remotes, checkout.Remote{Host: remote.GetHost(), Path: remote.GetPath()})
+	}
+	return found
+}
+
 func (s agentService) ListTools(ctx context.Context, _ *api.ListToolsRequest) (*api.ListToolsResponse, error) {
 	reply := &api.ListToolsResponse{}
-	for _, tool := range s.d.guard.Tools(peerOf(ctx).uid) {
+	for _, tool := range s.d.guard.Tools(peerOf(ctx).User) {
 		reply.Tools = append(reply.Tools, &api.Tool{
 			Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema(),
 			// A repeated write is caught only within the idempotency window, so none claims to be idempotent.
@@ -57,19 +75,22 @@ func (s agentService) CallTool(ctx context.Context, req *api.CallToolRequest) (*
 	}
 	began := time.Now()
 	result := s.d.guard.Call(ctx, guard.Request{
-		UID: peerOf(ctx).uid, Tool: string(req.GetTool()), Arguments: req.GetArguments(),
-		Agent: string(req.GetAgentId()), RunToken: string(req.GetRunToken()), OversizedBytes: req.GetOversizedBytes(),
+		User: peerOf(ctx).User, Tool: string(req.GetTool()), Arguments: req.GetArguments(),
+		Agent: string(req.GetAgentId()), RunToken: string(req.GetRunToken()), OversizedBytes: req.GetOversizedBytes(), Workspace: checkoutOf(req.GetWorkspace()),
 	})
 	s.d.metrics.Called(string(req.GetTool()), result.Decision, result.Rule, time.Since(began))
 	return &api.CallToolResponse{Result: viewResult(result)}, nil
 }
 
-func (s agentService) Watch(_ *api.WatchRequest, stream grpc.ServerStreamingServer[api.WatchResponse]) error {
+func (s agentService) Watch(req *api.WatchRequest, stream grpc.ServerStreamingServer[api.WatchResponse]) error {
 	ctx, cancel := s.d.untilStopped(stream.Context())
 	defer cancel()
+	if caller := s.d.guard.Identify(peerOf(ctx).User, checkoutOf(req.GetWorkspace()).Dir); caller.Workspace != "" {
+		defer s.d.connect(caller)()
+	}
 	for {
 		reloaded, digest := s.d.nextReload(), sha256.New()
-		for _, tool := range s.d.guard.Tools(peerOf(ctx).uid) {
+		for _, tool := range s.d.guard.Tools(peerOf(ctx).User) {
 			fmt.Fprintf(digest, "%s\n%s\n%s\n", tool.Name, tool.Description, tool.Schema())
 		}
 		if err := stream.Send(&api.WatchResponse{ToolsDigest: fmt.Sprintf("%x", digest.Sum(nil))}); err != nil {

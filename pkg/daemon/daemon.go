@@ -22,6 +22,7 @@ import (
 	"github.com/repoward/repoward/pkg/layout"
 	"github.com/repoward/repoward/pkg/metrics"
 	"github.com/repoward/repoward/pkg/notify"
+	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/store"
 )
 
@@ -120,7 +121,7 @@ func (d *Daemon) start() error {
 	admin := d.newServer(grpc.UnaryInterceptor(d.authorizeCall), grpc.StreamInterceptor(d.authorizeStream))
 	api.RegisterAdminServiceServer(admin, adminService{d: d})
 	d.serve(agent, peerListener{sockets.Agent, &loads{listed: d.hasOwnLimits}, d.agentConnected})
-	d.serve(admin, peerListener{sockets.Admin, &loads{listed: func(uint32) bool { return true }}, func(uint32) func() { return func() {} }})
+	d.serve(admin, peerListener{sockets.Admin, &loads{listed: func(policy.User) bool { return true }}, func(uint32) func() { return func() {} }})
 	d.background.Go(d.sweep)
 	d.Log.Info("serving", "agent_socket", d.AgentSocket, "admin_socket", d.AdminSocket, "policy", p.Hash[:12], "api_url", p.GitHub.APIURL)
 	if p.SingleUser {

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/repoward/repoward/pkg/policy"
 	"golang.org/x/net/http2"
 	"golang.org/x/time/rate"
 	"google.golang.org/grpc"
@@ -58,7 +59,7 @@ func init() { experimental.SetDefaultBufferPool(mem.NopBufferPool{}) }
 
 // loads tracks the users of one socket.
 type loads struct {
-	listed func(uid uint32) bool
+	listed func(policy.User) bool
 
 	mu         sync.Mutex
 	principals map[uint32]*userLoad
@@ -102,14 +103,15 @@ type connLoad struct {
 }
 
 // connect returns nil if the user has too many connections.
-func (l *loads) connect(uid uint32, hangUp func()) *connLoad {
+func (l *loads) connect(who policy.User, hangUp func()) *connLoad {
+	uid, listed := who.UID, l.listed(who)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.conns == nil {
 		l.conns, l.principals, l.strangers = map[*connLoad]struct{}{}, map[uint32]*userLoad{}, newUserLoad(strangersLimits)
 	}
 	user := l.strangers
-	if l.listed(uid) {
+	if listed {
 		if l.principals[uid] == nil {
 			l.principals[uid] = newUserLoad(principalLimits)
 		}

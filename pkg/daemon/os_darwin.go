@@ -3,6 +3,7 @@ package daemon
 import (
 	"errors"
 
+	"github.com/repoward/repoward/pkg/policy"
 	"golang.org/x/sys/unix"
 )
 
@@ -11,7 +12,7 @@ func peerCredentials(fd int) (peer, error) {
 	if err != nil {
 		return peer{}, err
 	}
-	return peer{uid: cred.Uid, gid: cred.Groups[0]}, nil
+	return peer{User: policy.UserOf(cred.Uid, cred.Groups[0])}, nil
 }
 
 // Harden keeps the credentials out of core dumps, and the process's memory from debuggers.

@@ -1,13 +1,16 @@
 package daemon
 
-import "golang.org/x/sys/unix"
+import (
+	"github.com/repoward/repoward/pkg/policy"
+	"golang.org/x/sys/unix"
+)
 
 func peerCredentials(fd int) (peer, error) {
 	cred, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
 	if err != nil {
 		return peer{}, err
 	}
-	return peer{uid: cred.Uid, gid: cred.Gid}, nil
+	return peer{User: policy.UserOf(cred.Uid, cred.Gid)}, nil
 }
 
 // Harden keeps the credentials out of core dumps, and the process's memory and

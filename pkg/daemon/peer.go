@@ -6,6 +6,7 @@ import (
 	"net"
 	"sync"
 
+	"github.com/repoward/repoward/pkg/policy"
 	"golang.org/x/net/http2"
 	grpcpeer "google.golang.org/grpc/peer"
 )
@@ -13,12 +14,12 @@ import (
 // peer is the OS user at the other end of a connection, as the kernel gives it.
 // It is the connection's remote address, which is how it reaches each handler.
 type peer struct {
-	uid, gid uint32
-	load     *connLoad
+	policy.User
+	load *connLoad
 }
 
 func (peer) Network() string  { return "unix" }
-func (p peer) String() string { return fmt.Sprintf("uid %d", p.uid) }
+func (p peer) String() string { return fmt.Sprintf("uid %d", p.UID) }
 
 // peerOf cannot fail, because both servers accept only through a peerListener.
 func peerOf(ctx context.Context) peer {
@@ -41,8 +42,8 @@ func (l peerListener) Accept() (net.Conn, error) {
 			return nil, err
 		}
 		if who, err := identify(conn); err == nil {
-			if who.load = l.loads.connect(who.uid, func() { conn.Close() }); who.load != nil {
-				closed := l.opened(who.uid)
+			if who.load = l.loads.connect(who.User, func() { conn.Close() }); who.load != nil {
+				closed := l.opened(who.UID)
 				return &peerConn{
 					Conn: conn, who: who, in: frames{skip: len(http2.ClientPreface)},
 					closed: sync.OnceFunc(func() { who.load.close(); closed() }),

@@ -101,8 +101,8 @@ func (s Secrets) checkCredentialPrivate(p *policy.Policy) error {
 		if err != nil || p.SingleUser { // a file that is needed and missing is reported on reading it
 			continue
 		}
-		for _, principal := range p.Principals {
-			if reads, err := osaccess.Allows(principal.UID, osaccess.Read, file); err != nil {
+		for _, principal := range p.LocalPrincipals() {
+			if reads, err := osaccess.Allows(principal.User(), osaccess.Read, file); err != nil {
 				return fmt.Errorf("checking who can read %s: %w", file, err)
 			} else if reads {
 				return fmt.Errorf("principal %[2]s can read %[1]s, and so has the GitHub credential.\n"+fix, file, principal.Name)

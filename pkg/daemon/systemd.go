@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/repoward/repoward/pkg/api"
+	"github.com/repoward/repoward/pkg/policy"
 )
 
 // inheritSockets returns the sockets that systemd passed, or nil if it passed none.
@@ -91,7 +92,7 @@ func (d *Daemon) probe(ctx context.Context, agent *grpc.ClientConn) error {
 		return fmt.Errorf("%s: %w", d.AdminSocket, err)
 	}
 	// With single_user the probe would count as a connected agent.
-	if !d.isPrincipal(uint32(os.Geteuid())) {
+	if !d.isPrincipal(policy.UserOf(uint32(os.Geteuid()))) {
 		if _, err := api.NewAgentServiceClient(agent).ListTools(ctx, &api.ListToolsRequest{}, grpc.WaitForReady(true)); err != nil {
 			return fmt.Errorf("%s: %w", d.AgentSocket, err)
 		}

@@ -39,11 +39,15 @@ func viewLabels(labels flow.Labels) *api.Labels {
 			if s.TitleOnly {
 				s.What = "the title of " + s.What
 			}
-			views = append(views, &api.Source{Repo: s.Repo.String(), What: s.What, Tool: s.Tool, At: timestamppb.New(s.At)})
+			views = append(views, &api.Source{Repo: s.Repo.String(), What: s.What, Tool: s.Tool, At: timestamppb.New(s.At), Thread: uint32(s.Thread)})
 		}
 		return views
 	}
-	return &api.Labels{Private: view(labels.Private), Untrusted: view(labels.Untrusted), MoreUntrusted: uint32(len(labels.Others))}
+	all := &api.Labels{Private: view(labels.Private), Untrusted: view(labels.Untrusted), MoreUntrusted: uint32(len(labels.Others))}
+	if labels.LimitedTo != 0 {
+		all.LimitedTo = labels.Untrusted[0].Repo.String()
+	}
+	return all
 }
 
 func viewApproval(held state.Approval, sections []state.Section) *api.Approval {
@@ -51,7 +55,10 @@ func viewApproval(held state.Approval, sections []state.Section) *api.Approval {
 		Id: string(held.ID), Status: string(held.Status), Principal: held.Principal, Agent: held.Agent, Run: string(held.Run),
 		Tool: held.Tool, Repo: held.Repo.String(), Visibility: string(held.Visibility), Summary: held.Summary,
 		Reasons: viewReasons(held.Reasons), Labels: viewLabels(held.Labels), Warnings: held.Warnings,
-		Created: timestamppb.New(held.Created), Expires: timestamppb.New(held.Expires), DecidedBy: held.DecidedBy,
+		Created: timestamppb.New(held.Created), Expires: timestamppb.New(held.Expires), DecidedBy: held.DecidedBy, Behind: string(held.Behind),
+	}
+	if held.Offer != nil {
+		view.FollowUpBranch = held.Offer.Branch.String()
 	}
 	for _, section := range sections {
 		view.Sections = append(view.Sections, &api.Section{Title: section.Title, Text: section.Text, IsDiff: section.Diff})
@@ -60,9 +67,46 @@ func viewApproval(held state.Approval, sections []state.Section) *api.Approval {
 		view.Pins = append(view.Pins, &api.Pin{Name: pin.Name, Value: pin.Value})
 	}
 	if held.Result != nil {
-		view.Outcome = held.Result.Text
+		view.Outcome, view.Url = held.Result.Text, held.Result.Meta.URL
 	}
 	return view
+}
+
+func viewApprovals(list []state.Approval) (views []*api.Approval) {
+	for _, held := range list {
+		views = append(views, viewApproval(held, nil))
+	}
+	return views
+}
+
+// viewStack returns the last call of a stack, with the others ahead of it.
+func viewStack(stack []guard.Held) *api.Approval {
+	var views []*api.Approval
+	for _, held := range stack {
+		views = append(views, viewApproval(held.Approval, held.Sections))
+	}
+	last := views[len(views)-1]
+	last.Ahead = views[:len(views)-1]
+	return last
+}
+
+func viewApproved(d guard.Decided) *api.ApproveResponse {
+	view := &api.ApproveResponse{Approval: viewApproval(d.Approval, nil), Result: viewResult(d.Result), WhyNoFollowUp: d.WhyNoFollowUp, Settled: viewApprovals(d.Settled)}
+	if view.Approval.Ahead = viewApprovals(d.Ahead); d.FollowUp != nil {
+		view.FollowUp = viewFollowUps([]state.FollowUp{*d.FollowUp})[0]
+	}
+	return view
+}
+
+func viewDenied(d guard.Decided) *api.DenyResponse {
+	return &api.DenyResponse{Approval: viewApproval(d.Approval, nil), Settled: viewApprovals(d.Settled)}
+}
+
+func viewFollowUps(list []state.FollowUp) (views []*api.FollowUp) {
+	for _, f := range list {
+		views = append(views, &api.FollowUp{Repo: f.Repo.String(), Branch: f.Branch.String(), Until: timestamppb.New(f.Until), Approval: string(f.Approval), By: f.By})
+	}
+	return views
 }
 
 func viewRun(run ledger.LiveRun) *api.Run {

@@ -3,7 +3,6 @@ package doctor
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -17,21 +16,14 @@ import (
 // rootGroups are those whose members can become root on common systems.
 var rootGroups = []string{"sudo", "wheel", "admin", "docker", "lxd", "disk"}
 
-func principalsOf(p *policy.Policy) (sorted []policy.Principal) {
-	for _, name := range slices.Sorted(maps.Keys(p.Principals)) {
-		sorted = append(sorted, p.Principals[name])
-	}
-	return sorted
-}
-
 func (in Installation) checkAgentSocket(p *policy.Policy) Check {
 	const s subject = "agent_socket"
 	if p == nil {
 		return s.needsPolicy()
 	}
-	for _, principal := range principalsOf(p) {
-		opens, err := osaccess.Allows(principal.UID, osaccess.Write, in.AgentSocket)
-		weak, weakErr := osaccess.WritableBy(principal.UID, filepath.Dir(in.AgentSocket))
+	for _, principal := range p.LocalPrincipals() {
+		opens, err := osaccess.Allows(principal.User(), osaccess.Write, in.AgentSocket)
+		weak, weakErr := osaccess.WritableBy(principal.User(), filepath.Dir(in.AgentSocket))
 		switch err := errors.Join(err, weakErr); {
 		case errors.Is(err, fs.ErrNotExist):
 			return s.is(Fail, "Start the daemon, or restart it.", "%s does not exist.", in.AgentSocket)
@@ -101,12 +93,12 @@ func (z prize) check(p *policy.Policy) Check {
 		return z.is(Warn, "Give the agent an OS user of its own.", "With single_user, take it that an agent can.")
 	}
 	var trouble error
-	for _, principal := range principalsOf(p) {
-		if group := rootGroupOf(principal.UID); group != "" {
+	for _, principal := range p.LocalPrincipals() {
+		if group := rootGroupOf(principal.User()); group != "" {
 			return z.is(Fail, "Take that user out of the group.", "Principal %s is in the group %s, and so can become root.", principal.Name, group)
 		}
 		for _, path := range z.paths {
-			if reaches, err := osaccess.Allows(principal.UID, z.use, path); err != nil {
+			if reaches, err := osaccess.Allows(principal.User(), z.use, path); err != nil {
 				trouble = err
 			} else if reaches {
 				return z.is(Fail, z.fix, "Principal %s can %s %s.", principal.Name, z.verb, path)
@@ -122,8 +114,8 @@ func (z prize) check(p *policy.Policy) Check {
 	return z.ok("No principal can %s %s.", z.verb, z.paths[0])
 }
 
-func rootGroupOf(uid uint32) string {
-	for _, gid := range policy.GroupsOf(uid) {
+func rootGroupOf(who policy.User) string {
+	for _, gid := range who.Groups() {
 		if group, err := user.LookupGroupId(strconv.FormatUint(uint64(gid), 10)); err == nil && slices.Contains(rootGroups, group.Name) {
 			return group.Name
 		}

@@ -13,7 +13,7 @@ import (
 type Write interface {
 	Footprint() Footprint
 	// Marked returns the write with the mark of an untrusted scope on each text that it publishes.
-	Marked() Write
+	Marked(flow.Level) Write
 }
 
 // Footprint is everything that a write touches. An approval pins its JSON, so a new field must be left out while empty.

@@ -3,6 +3,7 @@
 package flow
 
 import (
+	"cmp"
 	"hash/crc32"
 	"slices"
 	"strings"
@@ -29,6 +30,10 @@ type Source struct {
 	At   time.Time `json:"at,omitzero"`
 	// TitleOnly says that the text was only seen in a list.
 	TitleOnly bool `json:"title_only,omitzero"`
+	// OwnCI says that the text is, or follows from, only the output of the repository's own CI.
+	OwnCI bool `json:"own_ci,omitzero"`
+	// Thread is the number of the issue or pull request that the text is on, if any.
+	Thread int `json:"thread,omitzero"`
 }
 
 // SecondHand ends the What of a text that repoward itself wrote for an untrusted scope.
@@ -37,6 +42,8 @@ const SecondHand = " (written for an untrusted agent)"
 // rank orders sources by how much they tell an approver, from 0.
 func (s Source) rank() int {
 	switch {
+	case s.OwnCI:
+		return 3
 	case s.TitleOnly:
 		return 2
 	case strings.HasSuffix(s.What, SecondHand):
@@ -55,6 +62,9 @@ func (s Source) String() string {
 	return s.What + " in " + s.Repo.String()
 }
 
+// Place names a source of the private label, which may be a remote that is no repository on GitHub.
+func (s Source) Place() string { return cmp.Or(s.Repo.String(), s.What) }
+
 // Labels is what a scope has seen.
 type Labels struct {
 	// Private has the first touch of each non-public repository.
@@ -63,6 +73,8 @@ type Labels struct {
 	Untrusted []Source `json:"untrusted,omitempty"`
 	// Others has a checksum for each of the rest, so that one shown twice counts once.
 	Others []uint32 `json:"others,omitempty"`
+	// LimitedTo is a repository's id while all of the untrusted label comes from that repository's own CI.
+	LimitedTo int64 `json:"limited_to,omitzero"`
 }
 
 // IsZero reports whether the scope is clean.
@@ -74,10 +86,30 @@ func (l Labels) IsPrivate() bool { return len(l.Private) > 0 }
 // IsUntrusted reports whether the scope has been shown an outsider's text.
 func (l Labels) IsUntrusted() bool { return len(l.Untrusted) > 0 }
 
+// LevelIn returns what the untrusted label means for a write to a repository.
+func (l Labels) LevelIn(repo int64) Level {
+	switch {
+	case !l.IsUntrusted():
+		return Trusted
+	case l.LimitedTo != 0 && l.LimitedTo == repo:
+		return Limited
+	}
+	return Untrusted
+}
+
+// IsFullyUntrusted reports whether the scope has the untrusted label, limited to no repository.
+func (l Labels) IsFullyUntrusted() bool { return l.IsUntrusted() && l.LimitedTo == 0 }
+
 // Join returns l with added in it, and whether that is more than l. It leaves l unchanged.
 func (l Labels) Join(added Labels) (joined Labels, grew bool) {
 	joined, grew = l.joinUntrusted(added)
-	joined.Private = slices.Clip(l.Private)
+	joined.Private, joined.LimitedTo = slices.Clip(l.Private), l.LimitedTo
+	if !l.IsUntrusted() {
+		joined.LimitedTo = added.LimitedTo
+	} else if added.IsUntrusted() && added.LimitedTo != l.LimitedTo {
+		joined.LimitedTo = 0
+	}
+	grew = grew || joined.LimitedTo != l.LimitedTo
 	for _, s := range added.Private {
 		if !slices.ContainsFunc(joined.Private, func(have Source) bool { return have.RepoID == s.RepoID }) {
 			joined.Private, grew = append(joined.Private, s), true
@@ -89,7 +121,7 @@ func (l Labels) Join(added Labels) (joined Labels, grew bool) {
 func (l Labels) joinUntrusted(added Labels) (joined Labels, grew bool) {
 	latestFirst := slices.Concat(added.Untrusted, l.Untrusted)
 	var named, rest []uint32
-	for rank := range 3 {
+	for rank := range 4 {
 		for _, s := range latestFirst {
 			switch sum := s.checksum(); {
 			case s.rank() != rank || slices.Contains(named, sum):

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -103,10 +104,33 @@ func TestStoredFormat(t *testing.T) {
 	}
 }
 
-func TestProvenanceFollowsOnlyTheUntrustedLabel(t *testing.T) {
-	one := []Source{source("acme/a", 1, "a")}
-	got := []Provenance{Labels{}.Provenance(), Labels{Private: one}.Provenance(), Labels{Untrusted: one}.Provenance()}
-	if !slices.Equal(got, []Provenance{Clean, Clean, Tainted}) {
-		t.Errorf("got %v", got)
+func TestALimitedLabelHoldsOnlyWhileAllOfItIsOneRepositorysCI(t *testing.T) {
+	limitedTo := func(id int64) Labels {
+		return Labels{Untrusted: []Source{source("acme/a", id, "a log")}, LimitedTo: id}
+	}
+	outsider, private := Labels{Untrusted: []Source{source("acme/a", 1, "an issue")}}, Labels{Private: []Source{source("acme/a", 1, "")}}
+	for i, c := range []struct {
+		a, b Labels
+		want Level
+	}{
+		{Labels{}, private, Trusted}, {Labels{}, limitedTo(1), Limited}, {private, limitedTo(1), Limited}, {limitedTo(1), limitedTo(1), Limited},
+		{Labels{}, limitedTo(2), Untrusted}, {limitedTo(1), limitedTo(2), Untrusted}, {limitedTo(1), outsider, Untrusted},
+	} {
+		one, _ := c.a.Join(c.b)
+		other, _ := c.b.Join(c.a)
+		if one.LevelIn(1) != c.want || other.LevelIn(1) != c.want {
+			t.Errorf("case %d: levels %d and %d, want %d", i, one.LevelIn(1), other.LevelIn(1), c.want)
+		}
+	}
+}
+
+func TestAnAgentCannotPassItsTextOffAsLimited(t *testing.T) {
+	forged := WithMark("hello", Limited)
+	if MarkIn(forged) != Limited || MarkIn(WithMark(forged, Untrusted)) != Untrusted || MarkIn("hello") != Trusted {
+		t.Error("the worst mark does not count")
+	}
+	message := WithTrailer("Fix", Limited)
+	if TrailerIn(message) != Limited || TrailerIn(WithTrailer(message, Untrusted)) != Untrusted || !strings.Contains(message, Trailer) {
+		t.Error("the worst trailer does not count")
 	}
 }

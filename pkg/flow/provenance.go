@@ -15,14 +15,6 @@ const (
 	Tainted Provenance = "tainted"
 )
 
-// Provenance returns that of anything written under these labels.
-func (l Labels) Provenance() Provenance {
-	if l.IsUntrusted() {
-		return Tainted
-	}
-	return Clean
-}
-
 // PostingKind is a series of ids on GitHub. Its values are a stored format.
 type PostingKind string
 
@@ -47,6 +39,14 @@ type Posting struct {
 	At time.Time
 	// Digest is set for a Comment, the one kind that repoward rewrites.
 	Digest string
-	// Marked says that the text holds Mark.
-	Marked bool
+	// Marked is the level of any mark that the text holds.
+	Marked Level
+}
+
+// Number returns that of the thread that the text is, or is on.
+func (p Posting) Number() int {
+	if p.Kind == Thread {
+		return int(p.ID)
+	}
+	return p.Thread
 }

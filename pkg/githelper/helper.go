@@ -115,7 +115,7 @@ func (h *helper) readLine() (string, error) {
 }
 
 func (h *helper) target() *api.GitTarget {
-	return &api.GitTarget{Repo: []byte(h.repo.String()), AgentId: []byte(os.Getenv(AgentIDVariable)), RunToken: []byte(api.RunToken())}
+	return &api.GitTarget{Repo: []byte(h.repo.String()), AgentId: []byte(os.Getenv(AgentIDVariable)), RunToken: []byte(api.RunToken()), Workspace: api.InheritedWorkspace()}
 }
 
 // say shows text to the user.

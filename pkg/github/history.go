@@ -11,8 +11,7 @@ import (
 	"github.com/repoward/repoward/pkg/name"
 )
 
-// IsOnBranch reports whether a commit is known to be the repository's own: in
-// the default branch's history, or the tip of a branch or tag.
+// IsOnBranch reports whether a commit is in the default branch's history, or is the tip of a branch or tag.
 func (r *Repo) IsOnBranch(ctx context.Context, sha name.SHA) (bool, error) {
 	var found [3]bool
 	var group errgroup.Group

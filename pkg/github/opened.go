@@ -40,7 +40,7 @@ func (r *Repo) Opened() []string {
 // Blob returns the true bytes of a file that one of this call's trees names.
 func (r *Repo) Blob(ctx context.Context, file Entry) (string, error) {
 	r.opened.add(file.at.path)
-	return r.cachedBlob(ctx, file.at.sha)
+	return r.contentOf(ctx, file)
 }
 
 // AskForBlob is Blob for a search hit, which GitHub may no longer serve.
@@ -73,6 +73,6 @@ func (r *Repo) LFSAttributes(ctx context.Context, file Entry) (lfs.Attributes, e
 	if path.Base(file.at.path) != lfs.AttributesName {
 		r.opened.add(file.at.path)
 	}
-	text, err := r.cachedBlob(ctx, file.at.sha)
+	text, err := r.contentOf(ctx, file)
 	return lfs.ParseAttributes(text), err
 }

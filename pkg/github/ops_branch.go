@@ -7,6 +7,7 @@ import (
 	gh "github.com/google/go-github/v66/github"
 
 	"github.com/repoward/repoward/pkg/effect"
+	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/state"
 )
@@ -34,7 +35,7 @@ func (op CreateBranch) Footprint() effect.Footprint {
 }
 
 // Marked implements effect.Write.
-func (op CreateBranch) Marked() effect.Write { return op }
+func (op CreateBranch) Marked(flow.Level) effect.Write { return op }
 
 func (op CreateBranch) stage(_ context.Context, r *Repo) (staged, error) {
 	return staged{state.Probe{Kind: ProbeBranch, Branch: op.Branch, SHA: op.At}, func(ctx context.Context) (state.Landed, error) {
@@ -63,7 +64,7 @@ func (op DeleteBranch) Footprint() effect.Footprint {
 }
 
 // Marked implements effect.Write.
-func (op DeleteBranch) Marked() effect.Write { return op }
+func (op DeleteBranch) Marked(flow.Level) effect.Write { return op }
 
 func (op DeleteBranch) stage(_ context.Context, r *Repo) (staged, error) {
 	return staged{state.Probe{Kind: ProbeDeleted, Branch: op.Branch, SHA: op.At, From: op.At}, func(ctx context.Context) (state.Landed, error) {

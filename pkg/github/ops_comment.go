@@ -59,8 +59,8 @@ func (op PostComment) Footprint() effect.Footprint {
 }
 
 // Marked implements effect.Write.
-func (op PostComment) Marked() effect.Write {
-	op.Body = flow.WithMark(op.Body)
+func (op PostComment) Marked(level flow.Level) effect.Write {
+	op.Body = flow.WithMark(op.Body, level)
 	return op
 }
 

@@ -41,8 +41,8 @@ func (op PushCommit) Footprint() effect.Footprint {
 }
 
 // Marked implements effect.Write.
-func (op PushCommit) Marked() effect.Write {
-	op.Message = flow.WithTrailer(op.Message)
+func (op PushCommit) Marked(level flow.Level) effect.Write {
+	op.Message = flow.WithTrailer(op.Message, level)
 	return op
 }
 

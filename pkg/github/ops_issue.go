@@ -39,8 +39,8 @@ func (op OpenIssue) Footprint() effect.Footprint {
 }
 
 // Marked implements effect.Write.
-func (op OpenIssue) Marked() effect.Write {
-	op.Body = flow.WithMark(op.Body)
+func (op OpenIssue) Marked(level flow.Level) effect.Write {
+	op.Body = flow.WithMark(op.Body, level)
 	return op
 }
 
@@ -93,7 +93,7 @@ type CloseIssue struct {
 func (op CloseIssue) Footprint() effect.Footprint { return effect.Footprint{Thread: op.Number} }
 
 // Marked implements effect.Write.
-func (op CloseIssue) Marked() effect.Write { return op }
+func (op CloseIssue) Marked(flow.Level) effect.Write { return op }
 
 func (op CloseIssue) stage(_ context.Context, r *Repo) (staged, error) {
 	return staged{state.Probe{Kind: ProbeClosed, Number: op.Number}, func(ctx context.Context) (state.Landed, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/repoward/repoward/pkg/effect"
+	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/state"
 )
 
@@ -36,7 +37,7 @@ func (op addLabels) Footprint() effect.Footprint {
 	return effect.Footprint{Thread: op.number, Labels: op.labels, Answer: effect.AnswerLabels}
 }
 
-func (op addLabels) Marked() effect.Write { return op }
+func (op addLabels) Marked(flow.Level) effect.Write { return op }
 
 func (op addLabels) stage(_ context.Context, r *Repo) (staged, error) {
 	req := request{what: "the labels of #" + itoa(op.number), method: http.MethodPost, path: r.path("issues", itoa(op.number), "labels"), body: map[string][]string{"labels": op.labels}}
@@ -63,7 +64,7 @@ func (op removeLabel) Footprint() effect.Footprint {
 	return effect.Footprint{Thread: op.number, Labels: []string{op.label}, Unlabels: true, Answer: effect.AnswerLabels}
 }
 
-func (op removeLabel) Marked() effect.Write { return op }
+func (op removeLabel) Marked(flow.Level) effect.Write { return op }
 
 func (op removeLabel) stage(_ context.Context, r *Repo) (staged, error) {
 	// Escaped dots keep a label named ".." from becoming a path step.

@@ -10,6 +10,7 @@ import (
 	gh "github.com/google/go-github/v66/github"
 
 	"github.com/repoward/repoward/pkg/effect"
+	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/state"
 )
@@ -40,7 +41,7 @@ func (op Merge) Footprint() effect.Footprint {
 }
 
 // Marked implements effect.Write.
-func (op Merge) Marked() effect.Write { return op }
+func (op Merge) Marked(flow.Level) effect.Write { return op }
 
 func (op Merge) stage(_ context.Context, r *Repo) (staged, error) {
 	probe := state.Probe{Kind: ProbeMerged, Number: op.Number, SHA: op.Head, Base: op.Base, Branch: op.Base, From: op.Onto}

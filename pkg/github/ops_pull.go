@@ -30,8 +30,8 @@ func (op OpenPull) Footprint() effect.Footprint {
 }
 
 // Marked implements effect.Write.
-func (op OpenPull) Marked() effect.Write {
-	op.Body = flow.WithMark(op.Body)
+func (op OpenPull) Marked(level flow.Level) effect.Write {
+	op.Body = flow.WithMark(op.Body, level)
 	return op
 }
 

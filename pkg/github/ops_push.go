@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/repoward/repoward/pkg/effect"
+	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/gitpush"
 	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/state"
@@ -44,7 +45,7 @@ func (op PushPack) Footprint() effect.Footprint {
 }
 
 // Marked implements effect.Write. A mark would change the commits' ids.
-func (op PushPack) Marked() effect.Write { return op }
+func (op PushPack) Marked(flow.Level) effect.Write { return op }
 
 func (op PushPack) stage(_ context.Context, r *Repo) (staged, error) {
 	p := op.Push

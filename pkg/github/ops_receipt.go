@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/repoward/repoward/pkg/effect"
+	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/state"
 )
@@ -35,7 +36,7 @@ type Receipt struct {
 func (Receipt) Footprint() effect.Footprint { return effect.Footprint{} }
 
 // Marked implements effect.Write.
-func (op Receipt) Marked() effect.Write { return op }
+func (op Receipt) Marked(flow.Level) effect.Write { return op }
 
 func (op Receipt) stage(_ context.Context, r *Repo) (staged, error) {
 	if len([]rune(op.Description)) > maxStatusChars {

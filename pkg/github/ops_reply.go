@@ -27,8 +27,8 @@ func (op PostReply) Footprint() effect.Footprint {
 }
 
 // Marked implements effect.Write.
-func (op PostReply) Marked() effect.Write {
-	op.Body = flow.WithMark(op.Body)
+func (op PostReply) Marked(level flow.Level) effect.Write {
+	op.Body = flow.WithMark(op.Body, level)
 	return op
 }
 

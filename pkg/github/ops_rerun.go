@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/repoward/repoward/pkg/effect"
+	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/state"
 )
 
@@ -23,7 +24,7 @@ type RerunFailed struct {
 func (op RerunFailed) Footprint() effect.Footprint { return effect.Footprint{Rerun: op.Run} }
 
 // Marked implements effect.Write.
-func (op RerunFailed) Marked() effect.Write { return op }
+func (op RerunFailed) Marked(flow.Level) effect.Write { return op }
 
 func (op RerunFailed) stage(_ context.Context, r *Repo) (staged, error) {
 	return staged{state.Probe{Kind: ProbeRerun, ID: op.Run, Number: op.Attempt}, func(ctx context.Context) (state.Landed, error) {

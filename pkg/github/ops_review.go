@@ -74,10 +74,10 @@ func (op PostReview) Footprint() effect.Footprint {
 }
 
 // Marked implements effect.Write.
-func (op PostReview) Marked() effect.Write {
-	op.Body, op.Comments = flow.WithMark(op.Body), slices.Clone(op.Comments)
+func (op PostReview) Marked(level flow.Level) effect.Write {
+	op.Body, op.Comments = flow.WithMark(op.Body, level), slices.Clone(op.Comments)
 	for i, c := range op.Comments {
-		op.Comments[i].Body = flow.WithMark(c.Body)
+		op.Comments[i].Body = flow.WithMark(c.Body, level)
 	}
 	return op
 }

@@ -15,13 +15,13 @@ func (r *Repo) Pulls(ctx context.Context, state string, page PageRequest) (Page[
 	return getPage[Pull](ctx, r, "the pull requests", r.path("pulls"), url.Values{"state": {state}}, page)
 }
 
-// PullsFrom lists the pull requests from one of the repository's own branches into base, newest first.
+// PullsFrom lists the pull requests from one of the repository's own branches into base, or into any if that is zero, newest first.
 func (r *Repo) PullsFrom(ctx context.Context, head, base name.Branch, state string) ([]*Pull, error) {
 	query := url.Values{"state": {state}, "head": {r.name.Owner() + ":" + head.String()}}
 	page, err := getPage[Pull](ctx, r, "the pull requests", r.path("pulls"), query, PageRequest{1, pageSize})
 	// GitHub ignores a head filter that it cannot resolve.
 	pulls := slices.DeleteFunc(page.Items, func(pull *Pull) bool {
-		return pull.IsFromFork() || pull.Head.Ref != head.String() || pull.Base.Ref != base.String()
+		return pull.IsFromFork() || pull.Head.Ref != head.String() || !base.IsZero() && pull.Base.Ref != base.String()
 	})
 	for i, pull := range pulls {
 		if r.writesWithin(pullLagWindow).showsFormerHead(pull) {

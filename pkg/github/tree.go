@@ -9,6 +9,7 @@ import (
 	gh "github.com/google/go-github/v66/github"
 
 	"github.com/repoward/repoward/pkg/name"
+	"github.com/repoward/repoward/pkg/state"
 )
 
 // Files are read through trees and blobs. The contents API follows symlinks,
@@ -51,6 +52,8 @@ type Entry struct {
 	Size int
 
 	at location
+	// held is set for content that only a held call has.
+	held *state.HeldFile
 }
 
 func (e treeEntry) in(folder Entry) Entry {
@@ -58,7 +61,7 @@ func (e treeEntry) in(folder Entry) Entry {
 	if folder.at.path != "" {
 		at.path = folder.at.path + "/" + e.Name
 	}
-	return Entry{e.Name, e.Mode, e.SHA, e.Size, at}
+	return Entry{Name: e.Name, Mode: e.Mode, SHA: e.SHA, Size: e.Size, at: at}
 }
 
 // Tree is the folders of one commit. It is not safe for concurrent use.
@@ -69,6 +72,8 @@ type Tree struct {
 	visited map[name.SHA][]treeEntry
 	// onlyCached makes it a guess, in which a folder that is not at hand is empty.
 	onlyCached bool
+	// held are the files that held calls will have changed.
+	held []state.HeldFile
 }
 
 // emptyTree is the tree of a commit without files, which GitHub does not serve.
@@ -119,6 +124,9 @@ func (f Found) Exists() bool { return f.Entry.Mode != "" }
 
 // Find walks to a path without following symlinks or entering submodules.
 func (t *Tree) Find(ctx context.Context, target name.Path) (Found, error) {
+	if found, changed := t.findHeld(target.String()); changed {
+		return found, nil
+	}
 	at := treeEntry{Mode: ModeFolder, SHA: t.root}.in(Entry{})
 	if target.IsZero() {
 		return Found{Entry: at}, nil

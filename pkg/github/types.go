@@ -1,6 +1,7 @@
 package github
 
 import (
+	"strings"
 	"time"
 
 	"github.com/repoward/repoward/pkg/name"
@@ -25,6 +26,14 @@ func (u User) SafeLogin() string {
 	return "a deleted account"
 }
 
+// Person returns the lower-case login, or "" unless the account is a person's.
+func (u User) Person() string {
+	if u.Type != "User" || u.SafeLogin() != u.Login {
+		return ""
+	}
+	return strings.ToLower(u.Login)
+}
+
 // Label is a label of issues and pull requests.
 type Label struct {
 	Name string `json:"name"`
@@ -45,13 +54,13 @@ type Thread struct {
 	State     string    `json:"state"`
 	Title     string    `json:"title"`
 	Labels    []Label   `json:"labels"`
+	Assignees []User    `json:"assignees"`
 	CreatedAt time.Time `json:"created_at"`
 }
 
 // Issue is an issue, or a pull request seen as one.
 type Issue struct {
 	Thread
-	Assignees     []User    `json:"assignees"`
 	Comments      int       `json:"comments"`
 	RepositoryURL string    `json:"repository_url"`
 	PullRequest   *struct{} `json:"pull_request"`
@@ -94,13 +103,14 @@ type PullSide struct {
 // Pull is a pull request.
 type Pull struct {
 	Thread
-	Head           PullSide  `json:"head"`
-	Base           PullSide  `json:"base"`
-	Draft          bool      `json:"draft"`
-	UpdatedAt      time.Time `json:"updated_at"`
-	MergedAt       time.Time `json:"merged_at"`
-	MergeCommitSHA string    `json:"merge_commit_sha"`
-	AutoMerge      *struct{} `json:"auto_merge"`
+	Head               PullSide  `json:"head"`
+	Base               PullSide  `json:"base"`
+	Draft              bool      `json:"draft"`
+	RequestedReviewers []User    `json:"requested_reviewers"`
+	UpdatedAt          time.Time `json:"updated_at"`
+	MergedAt           time.Time `json:"merged_at"`
+	MergeCommitSHA     string    `json:"merge_commit_sha"`
+	AutoMerge          *struct{} `json:"auto_merge"`
 
 	// GitHub leaves these out of lists.
 	Merged         bool   `json:"merged"`
@@ -114,6 +124,14 @@ type Pull struct {
 func (p *Pull) HeadSHA() name.SHA {
 	head, _ := name.ParseSHA(p.Head.SHA)
 	return head
+}
+
+// OwnBranch returns the head branch, or zero if that is a fork's or has a name that no agent can have given.
+func (p *Pull) OwnBranch() (branch name.Branch) {
+	if !p.IsFromFork() {
+		branch, _ = name.ParseBranch(p.Head.Ref)
+	}
+	return branch
 }
 
 // IsFromFork reports whether the head is in another repository, or in a deleted one.

@@ -47,6 +47,7 @@ type Run struct {
 	CheckSuiteID   int64   `json:"check_suite_id"`
 	Path           string  `json:"path"`
 	Event          string  `json:"event"`
+	Actor          User    `json:"actor"`
 	HeadBranch     string  `json:"head_branch"`
 	HeadSHA        string  `json:"head_sha"`
 	HeadRepository RepoRef `json:"head_repository"`

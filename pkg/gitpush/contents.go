@@ -39,12 +39,18 @@ func (p *Push) Contents(ctx context.Context, each func(commit name.SHA, c Change
 	return nil
 }
 
-// Read returns an earlier version of a file, by an id in a Change's Before.
-func (p *Push) Read(ctx context.Context, id name.SHA) ([]byte, error) {
+// Read returns the contents of files, by their ids.
+func (p *Push) Read(ctx context.Context, ids ...name.SHA) ([][]byte, error) {
 	r, err := newReader(ctx, p.git, p.req)
 	if err != nil {
 		return nil, err
 	}
 	defer r.close()
-	return r.read(id, "blob", p.req.maxFileBytes())
+	contents := make([][]byte, len(ids))
+	for i, id := range ids {
+		if contents[i], err = r.read(id, "blob", p.req.maxFileBytes()); err != nil {
+			return nil, err
+		}
+	}
+	return contents, nil
 }

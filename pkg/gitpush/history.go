@@ -2,6 +2,7 @@ package gitpush
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -93,6 +94,22 @@ func mergeBases(ctx context.Context, git Git, commit name.SHA, others ...name.SH
 		bases = []name.SHA{{}}
 	}
 	return bases, err
+}
+
+// buildsOn returns the head that a push is to be inspected against.
+func (r *reader) buildsOn(ctx context.Context, git Git, req Request) (name.SHA, error) {
+	for _, head := range req.Held {
+		_, _, err := r.ask("info", head)
+		if _, missing := errors.AsType[*Refusal](err); missing || head == req.New {
+			continue
+		} else if err != nil {
+			return head, err
+		}
+		if common, err := mergeBases(ctx, git, req.New, head); err != nil || slices.Contains(common, head) {
+			return head, err
+		}
+	}
+	return req.Old, nil
 }
 
 // base is the branch that New is based on.

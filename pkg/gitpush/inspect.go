@@ -53,6 +53,9 @@ func Inspect(ctx context.Context, git Git, pack io.Reader, req Request) (*Push, 
 	} else if kind != "commit" {
 		return nil, refuse(NotACommit, "", "%s is a %s; push a commit", req.New, kind)
 	}
+	if req.Old, err = r.buildsOn(ctx, git, req); err != nil {
+		return nil, err
+	}
 
 	in := &inspection{Push: &Push{git: git, req: req}, reader: r, reported: map[string]bool{}, counted: map[fileID]bool{}}
 	var pushed span

@@ -24,6 +24,8 @@ type Git interface {
 type Request struct {
 	// Old is the branch's head on GitHub, or zero if the branch is new.
 	Old, New name.SHA
+	// Held are the heads that held pushes would leave, latest first. The first that New builds on takes the place of Old.
+	Held []name.SHA
 	// Bases are the tips of the branches that work may be based on, the default branch first.
 	Bases []name.SHA
 	// Trusted are the tips of all trusted branches and tags.

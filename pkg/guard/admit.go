@@ -20,7 +20,7 @@ func (c *call) admit(ctx context.Context, req Request) (release func(), refused 
 	}
 	release, err := func() {}, error(nil)
 	if c.Tool == nil || !c.Tool.Local() {
-		if release, err = c.g.limiter.TakeTurn(ctx, req.UID, c.g.now()); err != nil {
+		if release, err = c.g.limiter.TakeTurn(ctx, c.caller.UID, c.g.now()); err != nil {
 			return nil, c.fail(err)
 		}
 	}
@@ -65,7 +65,7 @@ func (c *call) turnAway(req Request) Result {
 func (c *call) parseInTurn(ctx context.Context, req Request) error {
 	const large = 16 << 10
 	if len(req.Arguments) > large {
-		unlock, err := c.g.parsing.Lock(ctx, req.UID)
+		unlock, err := c.g.parsing.Lock(ctx, c.caller.UID)
 		if err != nil {
 			return err
 		}

@@ -1,14 +1,14 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/repoward/repoward/pkg/audit"
-	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/ledger"
-	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/state"
 	"github.com/repoward/repoward/pkg/tools"
 )
@@ -24,12 +24,35 @@ func (g *Guard) lockPending(ctx context.Context, prefix string) (held state.Appr
 		return held, nil, err
 	}
 	if held, _, err = g.Approval(string(held.ID)); err == nil && held.Status != state.Pending {
-		err = fmt.Errorf("its status is %s, not pending", held.Status)
+		err = fmt.Errorf("its status is %s, %w", held.Status, ErrNotPending)
 	}
 	if err != nil {
 		unlock()
 	}
 	return held, unlock, err
+}
+
+// ErrNotPending says that a held call has been decided already, or has expired.
+var ErrNotPending = errors.New("not pending")
+
+// Held is a held call with its text, while it has one.
+type Held struct {
+	state.Approval
+	Sections []state.Section
+}
+
+// Stack returns all that approving a held call would carry out, in order. That call is the last.
+func (g *Guard) Stack(prefix string) (stack []Held, err error) {
+	last, _, err := g.Approval(prefix)
+	if err != nil {
+		return nil, err
+	}
+	chain, err := g.chainTo(last)
+	for _, held := range chain {
+		_, text, textErr := g.Approval(string(held.ID))
+		stack, err = append(stack, Held{held, text.Sections}), cmp.Or(err, textErr)
+	}
+	return stack, err
 }
 
 func (o Operator) decided(action string, held state.Approval) *audit.Record {
@@ -38,120 +61,116 @@ func (o Operator) decided(action string, held state.Approval) *audit.Record {
 	return record
 }
 
-// Approve takes a held call through the five steps again, under the current policy and
+// Decided is what came of approving or denying a held call.
+type Decided struct {
+	state.Approval
+	// Ahead are the calls that were tried first, and Result is that of the last call that was tried.
+	Ahead  []state.Approval
+	Result Result
+	// Settled are the calls behind it that have been carried out or voided as a consequence.
+	Settled []state.Approval
+	// One of these is set if a follow-up was asked for.
+	FollowUp      *state.FollowUp
+	WhyNoFollowUp string
+}
+
+// Approve carries out a held call after those that it stands behind, and stops at the first that does not succeed.
+// If it all does, the call's branch may carry on for followUp.
+func (g *Guard) Approve(ctx context.Context, by Operator, prefix string, followUp time.Duration) (d Decided, err error) {
+	if followUp < 0 || followUp > state.MaxFollowUp {
+		return d, fmt.Errorf("a follow-up may last %.0fh at most", state.MaxFollowUp.Hours())
+	}
+	if d.Approval, _, err = g.Approval(prefix); err != nil {
+		return d, err
+	}
+	chain, err := g.chainTo(d.Approval)
+	if err != nil {
+		return d, err
+	}
+	for _, ahead := range chain[:len(chain)-1] {
+		one, err := g.approveOne(ctx, by, ahead.ID, 0)
+		if d.Ahead, d.Result = append(d.Ahead, one.Approval), one.Result; one.Status == state.Done { // perhaps by another approver
+			continue
+		}
+		d.Settled = g.settleBehind(ctx, one.Approval)
+		d.Result.Text = fmt.Sprintf("%s, which this call builds on, did not succeed.\n%s", ahead.ID, d.Result.Text)
+		d.Approval, _, _ = g.Approval(string(d.ID)) // only to show its status
+		return d, err
+	}
+	last, err := g.approveOne(ctx, by, d.ID, followUp)
+	if last.Ahead = d.Ahead; err == nil {
+		last.Settled = g.settleBehind(ctx, last.Approval)
+	}
+	return last, err
+}
+
+// approveOne takes a held call through the five steps again, under the current policy and
 // visibility. If GitHub or the disk fails before anything has landed, it is still pending.
-func (g *Guard) Approve(ctx context.Context, by Operator, prefix string) (state.Approval, Result, error) {
-	held, unlock, err := g.lockPending(ctx, prefix)
-	if err != nil {
-		return held, Result{}, err
+func (g *Guard) approveOne(ctx context.Context, by Operator, id state.ApprovalID, followUp time.Duration) (d Decided, err error) {
+	var unlock func()
+	if d.Approval, unlock, err = g.lockPending(ctx, string(id)); err != nil {
+		return d, err
 	}
-	defer unlock()
-	ctx, cancel := context.WithTimeout(ctx, tools.TimeFor(held.Tool))
+	defer unlock() // so that the agent gets the result only once any follow-up is there
+	ctx, cancel := context.WithTimeout(ctx, tools.TimeFor(d.Tool))
 	defer cancel()
-	c, err := g.resume(held)
-	if err == nil {
-		_, err = g.commit(ledger.Entry{Record: by.decided(audit.ActionApprove, held)})
+	c, err := g.resume(d.Approval)
+	if void, ok := errors.AsType[voidError](err); ok && void.ahead.Status != state.Pending && void.ahead.Status != state.Running {
+		if d.Approval = g.void(d.Approval, void.ahead); d.Approval.Result != nil {
+			d.Result, err = Result{Result: *d.Approval.Result, Approval: id}, nil
+		}
+		return d, err
+	} else if err == nil {
+		_, err = g.commit(ledger.Entry{Record: by.decided(audit.ActionApprove, d.Approval)})
 	}
 	if err != nil {
-		return held, Result{}, err
+		return d, err
 	}
 	defer c.git.Close()
 	c.facts.Approved, c.held.DecidedBy = true, by.Name
-	result := c.run(ctx)
-	if held, _, err = g.Approval(string(held.ID)); held.Status == state.Pending {
-		result.Text += "\nThe call is still pending, and can be approved again."
+	d.Result = c.run(ctx)
+	if d.Approval, _, err = g.Approval(string(id)); d.Status == state.Pending {
+		d.Result.Text += "\nThe call is still pending, and can be approved again."
 	}
-	return held, c.rules.fit(result), err
+	if d.Result = c.rules.fit(d.Result); followUp > 0 {
+		d.FollowUp, d.WhyNoFollowUp = g.followUp(by, d.Approval, followUp)
+	}
+	return d, err
 }
 
-// Deny refuses a held call. The agent is told the reason.
-func (g *Guard) Deny(ctx context.Context, by Operator, prefix, reason string) (state.Approval, error) {
-	if len(reason) > maxReasonBytes {
-		return state.Approval{}, fmt.Errorf("the reason has %d bytes; the limit is %d", len(reason), maxReasonBytes)
+func (g *Guard) followUp(by Operator, held state.Approval, length time.Duration) (added *state.FollowUp, whyNot string) {
+	now, err := g.Load(held.Subject())
+	if err != nil || held.Status != state.Done {
+		return nil, "the call has not been carried out"
+	} else if why := now.WhyNoFollowUp(g.now()); why != "" {
+		return nil, why
 	}
-	held, unlock, err := g.lockPending(ctx, prefix)
-	if err != nil {
-		return held, err
+	added = &state.FollowUp{FollowUp: held.Offer.FollowUp, Repo: held.Repo, Approval: held.ID, By: by.Name, Until: g.now().UTC().Add(length)}
+	record := by.decided(audit.ActionFollowUp, held)
+	record.Args = audit.JSON(added)
+	if _, err := g.commit(ledger.Entry{Subject: held.Subject(), Record: record, Event: state.FollowedUp{FollowUp: *added}}); err != nil {
+		return nil, err.Error()
+	}
+	return added, ""
+}
+
+// Deny refuses a held call, which voids those behind it. The agent is told the reason.
+func (g *Guard) Deny(ctx context.Context, by Operator, prefix, reason string) (d Decided, err error) {
+	if len(reason) > maxReasonBytes {
+		return d, fmt.Errorf("the reason has %d bytes; the limit is %d", len(reason), maxReasonBytes)
+	}
+	var unlock func()
+	if d.Approval, unlock, err = g.lockPending(ctx, prefix); err != nil {
+		return d, err
 	}
 	defer unlock()
-	record := by.decided(audit.ActionDeny, held)
+	record := by.decided(audit.ActionDeny, d.Approval)
 	record.Detail, _ = g.rules.Load().Scanner.Redact(reason)
-	if _, err := g.commit(ledger.Entry{Subject: held.Subject(), Record: record, Event: state.Refused{By: by.Name, Reason: record.Detail}}); err != nil {
-		return held, err
+	if _, err := g.commit(ledger.Entry{Subject: d.Subject(), Record: record, Event: state.Refused{By: by.Name, Reason: record.Detail}}); err != nil {
+		return d, err
 	}
-	held, _, err = g.Approval(string(held.ID))
-	return held, err
-}
-
-// resume makes a held call into a call again.
-func (g *Guard) resume(held state.Approval) (*call, error) {
-	c := g.newCall(held.Caller)
-	_, text, err := g.Approval(string(held.ID))
-	switch {
-	case err != nil:
-		return nil, err
-	case text.Arguments == nil:
-		return nil, errors.New("its content is gone")
-	case c.rules.Mode == policy.ModeDryRun:
-		return nil, errors.New("the policy has mode: dry_run, so nothing can be sent; the call is still pending")
+	if d.Approval, _, err = g.Approval(string(d.ID)); err == nil {
+		d.Settled = g.settleBehind(ctx, d.Approval)
 	}
-	c.Call, c.stage = tools.Parse(held.Tool, text.Arguments, c.rules.Inspector), policy.StageStatic
-	c.held, c.facts.Run, c.git = &held, held.Facts, tools.HeldGit(g.Reader, held.ID)
-	return c, nil
-}
-
-// checkPins fails if a held call is no longer the one that the approver saw.
-func (c *call) checkPins() error {
-	if c.held != nil {
-		if pin, changed := c.held.Pins.Changed(c.proposal.Pins); changed {
-			return github.Errorf(github.Conflict, "Its %s is no longer the same.", pin)
-		}
-	}
-	return nil
-}
-
-// refuseHeld ends an approved call that cannot be sent, unless it may be later.
-func (c *call) refuseHeld(err error) Result {
-	result := Result{Result: c.rules.layout().Explain(c.g.resultOf(err), err), Approval: c.held.ID}
-	settled := state.Settled{Approver: c.approver(), Status: state.Failed}
-	switch {
-	case !c.facts.Approved: // it was only checked for a review; an operator who approves it is told what is wrong
-		return result
-	case statusAfter(err) == state.Pending:
-		return c.answer(result, nil)
-	case c.verdict.Decision == policy.Deny:
-		settled.Result = c.g.resultOf(withoutReads(c.verdict.Reasons))
-		settled.Result.Text += "\nOf this call, " + c.held.Sent() + "."
-	default:
-		result.Result = c.g.resultOf(policy.Refuse(policy.RuleApprovalStale,
-			"Things have changed since the call was held, and %s. Read the current state before asking again. %s", c.held.Sent(), err))
-		settled.Status, settled.Result = state.Stale, result.Result
-	}
-	return c.answer(result, settled)
-}
-
-// advance carries out a pending call that needs no operator any more: one that
-// was approved and failed half-way, or a merge that a review on GitHub approves
-// by now. It returns the approval as it then stands, and needs the call's lock.
-func (g *Guard) advance(ctx context.Context, held state.Approval) state.Approval {
-	byReview := held.Tool == policy.MergeTool && g.Policy().Approvals.GitHubReview.Enabled
-	if held.Status != state.Pending || !byReview && !held.Unfinished {
-		return held
-	}
-	c, err := g.resume(held)
-	if err != nil {
-		return held
-	}
-	if c.facts.Approved = held.Unfinished; byReview {
-		c.held.DecidedBy = "a review on GitHub"
-	}
-	result := c.run(ctx)
-	now, _, err := g.Approval(string(held.ID))
-	if err != nil {
-		now = held
-		now.Status = state.Running
-	} else if now.Status == state.Pending && now.Unfinished && result.Decision == policy.Failed {
-		now.Result = &result.Result
-	}
-	return now
+	return d, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/repoward/repoward/pkg/fakegithub"
 	"github.com/repoward/repoward/pkg/flow"
+	"github.com/repoward/repoward/pkg/guard"
 	"github.com/repoward/repoward/pkg/guard/guardtest"
 	"github.com/repoward/repoward/pkg/launch"
 	"github.com/repoward/repoward/pkg/policy"
@@ -29,7 +30,7 @@ func wantStatus(t *testing.T, w *world, held guardtest.Result, want state.Status
 
 func wantNotApprovable(t *testing.T, w *world, held guardtest.Result, why string) {
 	t.Helper()
-	if _, _, err := w.Guard.Approve(t.Context(), guardtest.Operator, string(held.Approval)); err == nil || !strings.Contains(err.Error(), why) {
+	if _, err := w.Guard.Approve(t.Context(), guardtest.Operator, string(held.Approval), 0); err == nil || !strings.Contains(err.Error(), why) {
 		t.Errorf("approving gave %v, want an error with %q", err, why)
 	}
 }
@@ -57,7 +58,7 @@ func TestApprovingCarriesTheCallOutOnce(t *testing.T) {
 		t.Errorf("the identical call made %s beside %s", again.Approval, held.Approval)
 	}
 	shown, text, err := w.Guard.Approval(string(held.Approval)[4:8])
-	if err != nil || text.Sections[len(text.Sections)-1].Text != flow.WithMark("the held text") || shown.Labels.Untrusted[0].What != "issue #2 by mallory" {
+	if err != nil || text.Sections[len(text.Sections)-1].Text != flow.WithMark("the held text", flow.Untrusted) || shown.Labels.Untrusted[0].What != "issue #2 by mallory" {
 		t.Fatalf("the operator sees %+v, %+v, %v", shown, text.Sections, err)
 	}
 	w.WantSent()
@@ -65,7 +66,7 @@ func TestApprovingCarriesTheCallOutOnce(t *testing.T) {
 	w.Restart()
 	var approving sync.WaitGroup
 	for range 8 {
-		approving.Go(func() { _, _, _ = w.Guard.Approve(t.Context(), guardtest.Operator, string(held.Approval)) })
+		approving.Go(func() { _, _ = w.Guard.Approve(t.Context(), guardtest.Operator, string(held.Approval), 0) })
 	}
 	approving.Wait()
 	wantNotApprovable(t, w, held, "done")
@@ -76,7 +77,7 @@ func TestApprovingCarriesTheCallOutOnce(t *testing.T) {
 	w.Comment(w.Web, "the held text").Replayed()
 	waitFor(w.Agent, held, 0).Replayed()
 	w.WantSent(commentOn(w.Web))
-	if got := w.Web.Comments(1); len(got) != 1 || got[0].Body != flow.WithMark("the held text") || hasContent(t, w, held) {
+	if got := w.Web.Comments(1); len(got) != 1 || got[0].Body != flow.WithMark("the held text", flow.Untrusted) || hasContent(t, w, held) {
 		t.Errorf("comments: %v; content kept: %v", got, hasContent(t, w, held))
 	}
 	w.Comment(w.Web, "another text").Held(policy.RuleUntrusted)
@@ -85,7 +86,7 @@ func TestApprovingCarriesTheCallOutOnce(t *testing.T) {
 func TestAHeldCallCatchesItsRepeatWhateverTheLabels(t *testing.T) {
 	w := guardtest.Start(t)
 	held := heldComment(w)
-	if _, err := w.Guard.Reset(guardtest.Operator, "agent", false); err != nil {
+	if _, err := w.Guard.Reset(guardtest.Operator, guard.ScopeName{Principal: "agent"}, false); err != nil {
 		t.Fatal(err)
 	}
 	w.Comment(w.Web, "the held text").Held(policy.RuleUntrusted).Omits("mallory")
@@ -100,7 +101,7 @@ func TestAHeldCallCatchesItsRepeatWhateverTheLabels(t *testing.T) {
 func TestCollectingAPrivateResultLabelsTheScope(t *testing.T) {
 	w := guardtest.Start(t)
 	held := w.Call("github_close_issue", w.Vault, args{"number": 1}).Held(policy.RuleRequireApproval)
-	if _, err := w.Guard.Reset(guardtest.Operator, "agent", false); err != nil {
+	if _, err := w.Guard.Reset(guardtest.Operator, guard.ScopeName{Principal: "agent"}, false); err != nil {
 		t.Fatal(err)
 	}
 	w.Approve(held).Allowed()
@@ -179,7 +180,7 @@ func TestApprovalIsCheckedAgain(t *testing.T) {
 			readme(w.Agent, w.Vault).Allowed()
 			held := w.Call("github_commit_files", w.Wiki, args{"branch": "agent/x", "message": "Raise", "files": []args{{"path": "a", "content": "a"}}}).
 				Held(policy.RulePrivateToPrivate)
-			if _, err := w.Guard.Reset(guardtest.Operator, "agent", false); err != nil { // which must not help the call
+			if _, err := w.Guard.Reset(guardtest.Operator, guard.ScopeName{Principal: "agent"}, false); err != nil { // which must not help the call
 				t.Fatal(err)
 			}
 			row.meanwhile(w)

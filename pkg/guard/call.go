@@ -3,7 +3,10 @@ package guard
 import (
 	"cmp"
 	"context"
+	"sync"
 
+	"github.com/repoward/repoward/pkg/checkout"
+	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/inspect"
 	"github.com/repoward/repoward/pkg/ledger"
@@ -12,13 +15,14 @@ import (
 	"github.com/repoward/repoward/pkg/tools"
 )
 
-// Request is a tools/call as it arrived. Only UID can be believed.
+// Request is a tools/call as it arrived. Only User can be believed.
 type Request struct {
-	UID       uint32
+	User      policy.User
 	Tool      string
 	Arguments []byte
 	Agent     string
 	RunToken  string
+	Workspace checkout.Checkout
 	// OversizedBytes stands in for arguments that were too large to relay.
 	OversizedBytes int64
 	Git            *tools.Git
@@ -35,6 +39,10 @@ type call struct {
 	held *state.Approval
 	git  *tools.Git
 
+	// scope is as a write last found it.
+	scope state.Scope
+	// stack has the held calls that this one could build on, latest first.
+	stack []state.Approval
 	facts policy.Facts
 	stage policy.Stage
 	// overtaken says that the scope gained a label while the call was with GitHub.
@@ -45,6 +53,8 @@ type call struct {
 	proposal  *inspect.Proposal
 	verdict   policy.Verdict
 
+	// before is loadScope, for a call that needs it at all.
+	before func() (flow.Labels, flow.Writer)
 	// shown is made durable before anything is returned or sent.
 	shown             ledger.Shown
 	origins, withheld []policy.Origin
@@ -54,15 +64,27 @@ type call struct {
 func (g *Guard) Call(ctx context.Context, req Request) Result {
 	ctx, cancel := context.WithTimeout(ctx, tools.TimeFor(req.Tool))
 	defer cancel()
-	c := g.newCall(state.Caller{UID: req.UID})
+	c := g.newCall(g.Identify(req.User, req.Workspace.Dir))
 	c.caller.Agent, c.git = c.rules.Label(req.Agent), req.Git
 	return c.rules.fit(c.serve(github.ForPrincipal(ctx, c.caller.Principal), req))
 }
 
+// Identify returns who an OS user is, when it works in a folder.
+func (g *Guard) Identify(who policy.User, workspace string) state.Caller {
+	principal, _ := g.Policy().Identify(who)
+	caller := state.Caller{UID: who.UID, Group: principal.Group}
+	if principal.Workspaces {
+		caller.Workspace = workspace
+	}
+	return caller
+}
+
 func (g *Guard) newCall(caller state.Caller) *call {
 	c := &call{g: g, rules: g.rules.Load(), caller: caller, stage: policy.StageCaller}
-	if principal, listed := c.rules.PrincipalByUID(caller.UID); listed {
+	c.before = sync.OnceValues(c.loadScope)
+	if principal, listed := c.rules.PrincipalOf(caller.UID, caller.Group); listed {
 		c.caller.Principal, c.role = cmp.Or(caller.Principal, principal.Name), principal.Role
+		c.rules = &rules{c.rules.For(c.role), c.rules.Inspector}
 	}
 	return c
 }
@@ -73,6 +95,9 @@ func (c *call) serve(ctx context.Context, req Request) Result {
 		return refused
 	}
 	defer release()
+	if err := c.readRemotes(ctx, req.Workspace.Remotes); err != nil {
+		return c.fail(err)
+	}
 	switch action := c.Action.(type) {
 	case *tools.Wait:
 		return c.wait(ctx, action)
@@ -94,6 +119,11 @@ func (c *call) serve(ctx context.Context, req Request) Result {
 
 // run is the five steps, for a read, a new write and an approved one alike.
 func (c *call) run(ctx context.Context) Result {
+	leave, err := c.lockBranch(ctx)
+	if err != nil {
+		return c.refuse(ctx, err)
+	}
+	defer leave()
 	unlock, err := c.judge(ctx) // precheck, gather, decide
 	if err != nil {
 		return c.refuse(ctx, err)
@@ -131,7 +161,7 @@ func (c *call) judge(ctx context.Context) (unlock func(), err error) {
 
 // precheck denies the call if the facts so far are enough for that.
 func (c *call) precheck() error {
-	c.Request.UID, c.verdict = c.caller.UID, policy.Verdict{Decision: policy.Allow}
+	c.Request.UID, c.Request.Group, c.verdict = c.caller.UID, c.caller.Group, policy.Verdict{Decision: policy.Allow}
 	if denial := policy.Precheck(c.rules.Policy, c.Request, c.facts); denial != nil {
 		c.verdict = policy.Verdict{Decision: policy.Deny, Reasons: denial}
 		return policy.Denial(denial)
@@ -145,7 +175,7 @@ func (c *call) decide() (err error) {
 	if c.facts.Usage, err = c.loadUsage(); err != nil {
 		return err
 	} else if now := c.facts.Labels; now != nil {
-		c.overtaken = now.IsUntrusted() != before.IsUntrusted() || len(now.Private) > len(before.Private)
+		c.overtaken = now.IsUntrusted() != before.IsUntrusted() || now.LimitedTo != before.LimitedTo || len(now.Private) > len(before.Private)
 	}
 	if c.verdict = policy.Decide(c.rules.Policy, c.Request, c.facts); c.verdict.Decision == policy.Deny {
 		return policy.Denial(c.verdict.Reasons)
@@ -160,7 +190,7 @@ func (c *call) commit(ctx context.Context) (*ledger.Permit, Result) {
 		return nil, c.show(ctx, state.Result{Decision: policy.Allow, Meta: c.report.Meta}, c.report)
 	case c.verdict.Decision == policy.DryRun:
 		return nil, c.preview(ctx)
-	case c.verdict.Decision == policy.ApprovalRequired && c.held != nil: // no review approves it yet
+	case c.verdict.Decision == policy.ApprovalRequired && c.held != nil: // nothing stands in for an operator yet
 		return nil, Result{}
 	case c.verdict.Decision == policy.ApprovalRequired:
 		return nil, c.hold(ctx)

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
+	"github.com/repoward/repoward/pkg/guard"
 	"github.com/repoward/repoward/pkg/guard/guardtest"
 	"github.com/repoward/repoward/pkg/launch"
 	"github.com/repoward/repoward/pkg/policy"
@@ -26,7 +27,7 @@ func TestARefusedApprovalNamesNoReadsToTheAgent(t *testing.T) {
 			held := w.Comment(w.Wiki, "the held text")
 			row.meanwhile(w)
 			w.Approve(held).Denied(rule).Says(row.names)
-			if _, err := w.Guard.Reset(guardtest.Operator, "agent", false); err != nil {
+			if _, err := w.Guard.Reset(guardtest.Operator, guard.ScopeName{Principal: "agent"}, false); err != nil {
 				t.Fatal(err)
 			}
 			w.Call("wait_for_approval", nil, args{"approval_id": held.Approval}).Denied(rule).Omits("mallory", "acme/vault")

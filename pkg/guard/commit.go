@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
 	"strings"
@@ -12,9 +11,6 @@ import (
 	"github.com/repoward/repoward/pkg/state"
 	"github.com/repoward/repoward/pkg/tools"
 )
-
-// maxHeldBytes keeps held calls from filling the disk; nobody reviews more.
-const maxHeldBytes = 8 << 20
 
 // newID has 60 random bits, which an operator can still type the start of.
 func newID(prefix string) string { return prefix + strings.ToLower(rand.Text()[:12]) }
@@ -35,7 +31,7 @@ func (c *call) answer(result Result, event state.Event) Result {
 		return c.answer(failed, nil)
 	}
 	if result.AuditSeq = done.Seq; result.page != nil {
-		result.Text, result.page = result.page.Text(tools.Notice(c.rules.Policy, done.Before, c.shown.Labels)), nil
+		result.Text, result.page = result.page.Text(tools.Notice(c.rules.Policy, done.Before, done.After)), nil
 	}
 	return result
 }
@@ -55,40 +51,18 @@ func (c *call) approver() state.Approver {
 	return state.Approver{By: c.held.DecidedBy, Touch: c.shown.Labels}
 }
 
-// hold stores a call whole, for an operator.
-func (c *call) hold(ctx context.Context) Result {
-	p, now := c.proposal, c.g.now().UTC()
-	if err := p.Complete(ctx); err != nil {
-		return c.fail(err)
-	}
-	text := state.Content{Arguments: c.Canonical, Sections: p.Sections}
-	if size := len(audit.JSON(text)); size > maxHeldBytes {
-		return c.fail(policy.Refuse(policy.RuleTooLargeToHold, "This call needs approval, and with its diff has %d bytes; at most %d can be held. Split it.", size, maxHeldBytes))
-	}
-	held := state.Approval{
-		Call: c.logged(), ID: state.ApprovalID(newID("apr_")), Status: state.Pending, Visibility: c.facts.Repo.Visibility,
-		Summary: p.Summary, Warnings: p.Warnings, Reasons: c.verdict.Reasons, Pins: p.Pins,
-		Labels: *c.facts.Labels, Touch: c.shown.Labels, Created: now, Expires: now.Add(c.rules.Approvals.TTL),
-	}
-	if run := c.facts.Run; run != nil {
-		held.Facts = &policy.RunFacts{Trigger: run.Trigger, Grant: run.Grant, Drawn: policy.Usage{Comments: c.facts.Usage.Comments, Reviews: c.facts.Usage.Reviews}}
-	}
-	result := c.answer(pendingResult(held, policy.Denial(held.Reasons).List()), state.Held{Approval: held, Content: text})
-	if result.Decision == policy.ApprovalRequired && c.g.onHeld != nil {
-		c.g.onHeld(held)
-	}
-	return result
-}
-
 // intend makes the intent to write durable, and in return gets the permit.
 func (c *call) intend() (*ledger.Permit, Result) {
 	event := state.Intended{Write: state.Write{
-		Call: c.logged(), Labels: *c.facts.Labels, Public: c.facts.Repo.Visibility == policy.Public, Done: c.proposal.Done, Files: c.proposal.Files,
+		Call: c.logged(), Labels: *c.facts.Labels, Writer: c.writer(), Public: c.facts.Repo.Visibility == policy.Public, Done: c.proposal.Done, Files: c.proposal.Files,
 	}}
 	if c.held != nil {
 		event.Approver, event.Write.Approval = c.approver(), c.held.ID
+		event.Write.Writer = c.held.Writer
 	} else if c.verdict.Waiver == policy.WaiverUnattended {
 		event.Write.Drew = c.facts.Change.Effects.Answer.Kind
+	} else if c.verdict.Waiver == policy.WaiverThreads {
+		event.Write.Drew, event.Write.DrewOn = c.facts.Change.Effects.Answer.Kind, c.thread()
 	}
 	intent := Result{Result: state.Result{Decision: policy.Allow}, Approval: event.Write.Approval}
 	permit, done, err := c.g.ledger.Intend(c.entry(audit.PhaseIntent, intent, event), c.verdict)

@@ -24,10 +24,10 @@ type Explanation struct {
 
 // Explain takes a call as far as its decision. It reads from
 // GitHub as the call would, but shows no content, sets no label and sends no write.
-func (g *Guard) Explain(ctx context.Context, by Operator, principalName, runPrefix, tool string, arguments []byte) (Explanation, error) {
+func (g *Guard) Explain(ctx context.Context, by Operator, named ScopeName, runPrefix, tool string, arguments []byte) (Explanation, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	c, e, err := g.impersonate(principalName, runPrefix)
+	c, e, err := g.impersonate(named, runPrefix)
 	if err != nil {
 		return e, err
 	}
@@ -56,7 +56,11 @@ func (g *Guard) Explain(ctx context.Context, by Operator, principalName, runPref
 		e.Decision, e.Reasons = result.Decision, []policy.Reason{{Rule: result.Rule, Message: failure.Error()}}
 	}
 	switch c.verdict.Waiver {
-	case policy.WaiverUnattended:
+	case policy.WaiverOwnCI:
+		e.Notes = append(e.Notes, "The untrusted label is limited to this repository, and covers the call.")
+	case policy.WaiverFollowUp:
+		e.Notes = append(e.Notes, "A follow-up covers the call.")
+	case policy.WaiverUnattended, policy.WaiverThreads:
 		e.Notes = append(e.Notes, "The role's unattended allowance lifts "+string(policy.RuleUntrusted)+".")
 	case policy.WaiverReview:
 		e.Notes = append(e.Notes, "A review on GitHub approves the merge.")
@@ -64,15 +68,15 @@ func (g *Guard) Explain(ctx context.Context, by Operator, principalName, runPref
 	return e, nil
 }
 
-func (g *Guard) impersonate(principalName, runPrefix string) (c *call, e Explanation, err error) {
-	principal, err := g.Policy().PrincipalNamed(principalName)
+func (g *Guard) impersonate(named ScopeName, runPrefix string) (c *call, e Explanation, err error) {
+	principal, caller, err := named.resolve(g.Policy())
 	if err != nil {
 		return nil, e, err
 	}
-	c, e.Notes = g.newCall(state.Caller{UID: principal.UID}), []string{"Rate limits and earlier identical calls are left aside."}
+	c, e.Notes = g.newCall(caller), []string{"Rate limits and earlier identical calls are left aside."}
 	if runPrefix != "" {
 		run, _, err := g.Run(runPrefix)
-		if err == nil && run.UID != principal.UID {
+		if err == nil && run.Principal != principal.Name && run.UID != principal.UID {
 			err = fmt.Errorf("%s is a run of %s", run.ID, run.Principal)
 		}
 		c.caller.Run, c.facts.Run, e.Labels = run.ID, &run.Facts, run.Labels

@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
+	"github.com/repoward/repoward/pkg/guard"
 	"github.com/repoward/repoward/pkg/guard/guardtest"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/state"
 )
 
 type (
@@ -139,13 +141,13 @@ func TestLabelsBelongToTheOSUser(t *testing.T) {
 
 func TestReset(t *testing.T) {
 	w := guardtest.Start(t)
-	w.Guard.Connect(guardtest.AgentUID)
+	w.Guard.Connect(state.Caller{UID: guardtest.AgentUID})
 	readme(w.Agent, w.Vault).Allowed()
-	if _, err := w.Guard.Reset(guardtest.Operator, "agent", false); err == nil {
+	if _, err := w.Guard.Reset(guardtest.Operator, guard.ScopeName{Principal: "agent"}, false); err == nil {
 		t.Fatal("labels were reset while a shim was connected")
 	}
 	w.Comment(w.Web, "leak").Denied(policy.RulePrivateToPublic)
-	if cleared, err := w.Guard.Reset(guardtest.Operator, "agent", true); err != nil || !cleared.IsPrivate() {
+	if cleared, err := w.Guard.Reset(guardtest.Operator, guard.ScopeName{Principal: "agent"}, true); err != nil || !cleared.Labels.IsPrivate() {
 		t.Fatalf("reset cleared %v, %v", cleared, err)
 	}
 	w.Comment(w.Web, "fresh").Allowed()
@@ -159,28 +161,28 @@ func TestWindowRunsFromTheLastConnection(t *testing.T) {
 		t.Helper()
 		w.Comment(w.Web, "leak").Denied(policy.RulePrivateToPublic)
 	}
-	w.Guard.Connect(uid)
-	w.Guard.Connect(uid)
+	w.Guard.Connect(state.Caller{UID: uid})
+	w.Guard.Connect(state.Caller{UID: uid})
 	readme(w.Agent, w.Vault).Allowed()
-	w.Guard.Disconnect(uid)
+	w.Guard.Disconnect(state.Caller{UID: uid})
 	w.Advance(2 * time.Hour)
-	w.Guard.Connect(uid)
+	w.Guard.Connect(state.Caller{UID: uid})
 	stillPrivate()
 
 	w.Restart() // the shim stays, however long the daemon is down
 	w.Advance(2 * time.Hour)
-	w.Guard.Connect(uid)
+	w.Guard.Connect(state.Caller{UID: uid})
 	stillPrivate()
 
 	for range 2 { // two short pauses do not add up
-		w.Guard.Disconnect(uid)
+		w.Guard.Disconnect(state.Caller{UID: uid})
 		w.Advance(40 * time.Minute)
-		w.Guard.Connect(uid)
+		w.Guard.Connect(state.Caller{UID: uid})
 		stillPrivate()
 	}
-	w.Guard.Disconnect(uid)
+	w.Guard.Disconnect(state.Caller{UID: uid})
 	w.Advance(time.Hour)
-	w.Guard.Connect(uid)
+	w.Guard.Connect(state.Caller{UID: uid})
 	w.Comment(w.Web, "fresh").Allowed()
 	w.WantSent(commentOn(w.Web))
 }

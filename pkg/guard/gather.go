@@ -33,19 +33,34 @@ func (c *call) loadUsage() (*policy.Usage, error) {
 	if !c.Request.Write {
 		return nil, nil
 	}
-	if c.held != nil {
+	now, usage, err := c.g.Standing(c.caller.Scope(), c.thread())
+	if c.scope, c.facts.FollowUps = now.Scope, nil; c.held == nil || c.held.Writer == c.writer() {
+		for _, f := range now.Scope.Live(c.g.now()) {
+			c.facts.FollowUps = append(c.facts.FollowUps, f.FollowUp)
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case c.held != nil:
 		c.addLabels(c.held.Labels)
 		return new(cmp.Or(c.facts.Run, &policy.RunFacts{}).Drawn), nil
-	}
-	now, usage, err := c.g.Standing(c.caller.Scope())
-	if err != nil {
-		return nil, err
-	}
-	if c.addLabels(now.Scope.Labels); c.caller.Run != "" && now.Run == nil {
+	case c.caller.Run != "" && now.Run == nil:
 		c.facts.Run, c.facts.BadToken = nil, policy.TokenUnknown
 	}
+	c.addLabels(now.Scope.Labels)
 	return &usage, nil
 }
+
+// thread names the one that a run's write answers, once that is known.
+func (c *call) thread() state.ThreadKey {
+	if change := c.facts.Change; c.facts.Run != nil && change != nil && change.Effects.Answer != nil {
+		return state.ThreadIn(c.facts.Repo.ID, change.Effects.Answer.Number)
+	}
+	return ""
+}
+
+func (c *call) writer() flow.Writer { return c.scope.Writer(c.caller.Scope()) }
 
 // addLabels makes the call's labels these, with what the call itself has touched.
 func (c *call) addLabels(labels flow.Labels) {
@@ -99,7 +114,7 @@ func (c *call) work(ctx context.Context) (err error) {
 	env := &tools.Env{
 		Inspector: c.rules.Inspector, Repo: c.repo, Policy: c.rules.Policy, Principal: c.caller.Principal,
 		Page: c.Cursor.Page(), After: c.Cursor.After(), Seen: c.versionsSeen, Git: c.git, Cache: c.g.cache, Origins: c.g.origins,
-		IsUntrusted: c.isUntrusted, TrustedOnly: c.role.TrustedOnly, Authored: c.g.origins.AuthoredFor(c.caller.UID),
+		Scope: c.before, TrustedOnly: c.role.TrustedOnly,
 	}
 	if c.held != nil {
 		env.Held = c.held.Pins
@@ -109,10 +124,13 @@ func (c *call) work(ctx context.Context) (err error) {
 		c.report, err = action.Read(ctx, env)
 	case tools.Writer:
 		var plan *inspect.Plan
+		if env.Stack, err = c.findStack(ctx); err != nil {
+			return err
+		}
 		if plan, err = action.Plan(ctx, env); err == nil {
 			c.proposal, err = inspect.Review(ctx, inspect.Call{
-				Inspector: env.Inspector, Repo: c.repo, Policy: env.Policy, Role: c.role, Run: c.facts.Run, Untrusted: c.facts.Labels.IsUntrusted(), Held: env.Held,
-				Authored: env.Authored,
+				Inspector: env.Inspector, Repo: c.repo, Policy: env.Policy, Role: c.role, Run: c.facts.Run, Labels: *c.facts.Labels, Held: env.Held,
+				Authored: c.g.origins.AuthoredFor(c.caller.UID),
 			}, plan)
 		}
 	}
@@ -128,10 +146,13 @@ func (c *call) work(ctx context.Context) (err error) {
 	return nil
 }
 
-// isUntrusted reports whether the scope is known to have the untrusted label now.
-func (c *call) isUntrusted() bool {
+// loadScope returns the scope's labels and its name as a writer. If they cannot be read, it is shown the least and wrote nothing.
+func (c *call) loadScope() (flow.Labels, flow.Writer) {
 	now, err := c.g.Load(state.Subject{Scope: c.caller.Scope()})
-	return err == nil && now.Scope.Labels.IsUntrusted()
+	if err != nil {
+		return flow.Labels{}, "unknown"
+	}
+	return now.Scope.Labels, now.Scope.Writer(c.caller.Scope())
 }
 
 func (c *call) versionsSeen(ctx context.Context, path name.Path) (versions []state.FileVersion, err error) {

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"log/slog"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -62,11 +63,14 @@ type Guard struct {
 	rules       atomic.Pointer[rules]
 	limiter     traffic.Limiter
 	connections connections
+	// remotes has a remotesRead for each workspace's scope.
+	remotes sync.Map
 	// calls keeps identical writes apart, and scopes makes checking and charging a budget one step.
-	calls   traffic.Locks[state.CallKey]
-	scopes  traffic.Locks[state.ScopeID]
-	parsing traffic.Locks[uint32]
-	decided traffic.Broadcast
+	calls    traffic.Locks[state.CallKey]
+	scopes   traffic.Locks[state.ScopeID]
+	branches traffic.Locks[branchInScope]
+	parsing  traffic.Locks[uint32]
+	decided  traffic.Broadcast
 }
 
 // rules is a policy with the scanner made from it. A call keeps one throughout.
@@ -85,7 +89,7 @@ func New(opts Options) (g *Guard, err error) {
 		g.now = time.Now
 	}
 	g.rules.Store(&rules{Policy: opts.Policy})
-	window := func() time.Duration { return g.Policy().Limits.IdempotencyWindow }
+	window := func() time.Duration { return g.Policy().LongestWindow() }
 	if g.ledger, err = ledger.Open(ledger.Options{Log: opts.Audit, Store: opts.State, PackDir: opts.PackDir, Now: g.now, Window: window}, opts.Latest); err != nil {
 		return nil, err
 	}
@@ -122,8 +126,8 @@ func (g *Guard) adopt(p *policy.Policy, record *audit.Record, secrets ...string)
 }
 
 // Tools returns the tools that an OS user may call.
-func (g *Guard) Tools(uid uint32) []*tools.Tool {
+func (g *Guard) Tools(who policy.User) []*tools.Tool {
 	p := g.Policy()
-	principal, _ := p.PrincipalByUID(uid)
-	return tools.Of(p, principal.Role)
+	principal, _ := p.Identify(who)
+	return tools.Of(p.For(principal.Role), principal.Role)
 }

@@ -116,7 +116,7 @@ func TestAClientThatLeavesDoesNotCutAWriteShort(t *testing.T) {
 	w := guardtest.Start(t)
 	ctx, leave := context.WithCancel(t.Context())
 	w.GitHub.Inject(fakegithub.Fault{Method: "POST", Before: leave, Stall: 20 * time.Millisecond})
-	w.Guard.Call(ctx, guard.Request{UID: guardtest.AgentUID, Tool: "github_comment", Arguments: []byte(`{"repo":"acme/web","number":1,"body":"x"}`)})
+	w.Guard.Call(ctx, guard.Request{User: policy.UserOf(guardtest.AgentUID), Tool: "github_comment", Arguments: []byte(`{"repo":"acme/web","number":1,"body":"x"}`)})
 	records := w.Records()
 	if last := records[len(records)-1]; last.Phase != audit.PhaseOutcome || last.Decision != "allow" || last.Intent != last.Seq-1 {
 		t.Errorf("the last record is %+v", last)

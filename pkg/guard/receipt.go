@@ -40,7 +40,7 @@ func (g *Guard) postReceipt(ctx context.Context, write state.Write, commit name.
 	own.Args = audit.JSON(map[string]string{"sha": commit.String(), "description": receipt.Description})
 	intent := recordOf(own.Call, audit.PhaseIntent, Result{Result: state.Result{Decision: policy.Allow, Meta: state.Meta{SHA: commit}}})
 	intent.Policy = p.Hash
-	g.withLock(ctx, own.Key, func(ctx context.Context) {
+	g.withLock(ctx, own.Key, callTimeout, func(ctx context.Context) {
 		permit, _, err := g.ledger.Intend(ledger.Entry{Subject: own.Subject(), Record: intent, Event: state.Intended{Write: own, Free: true}}, policy.DecideReceipt(p, receipt))
 		if err != nil || g.act(ctx, g.repoOf(own.Call), permit).Decision.IsError() {
 			g.log.Warn("cannot post a receipt", "repo", own.Repo)

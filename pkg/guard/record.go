@@ -62,7 +62,8 @@ func (c *call) entry(phase audit.Phase, result Result, event state.Event) ledger
 	logged := c.logged()
 	input := policy.Input{
 		Request: c.Request, Facts: c.facts, Stage: c.stage, Decision: c.verdict.Decision, Rule: c.verdict.Rule(), Waiver: c.verdict.Waiver,
-		TrustedOnly: c.TrustedOnly, Shown: policy.Distinct(c.origins), Withheld: policy.Distinct(c.withheld), Gained: c.shown.Labels, Resumed: c.held != nil, Overtaken: c.overtaken,
+		TrustedOnly: c.Filter() == policy.FilterUntrusted, Unfiltered: c.Filter() == policy.FilterNothing, Workspace: c.caller.Workspace,
+		Shown: policy.Distinct(c.origins), Withheld: policy.Distinct(c.withheld), Gained: c.shown.Labels, Resumed: c.held != nil, Overtaken: c.overtaken,
 	}
 	if result.page != nil {
 		input.PageBytes, input.More = len(result.page.Text("")), result.Cursor != ""
@@ -77,6 +78,7 @@ func (c *call) entry(phase audit.Phase, result Result, event state.Event) ledger
 	entry := ledger.Entry{Subject: state.Subject{Scope: c.caller.Scope(), Key: logged.Key, Approval: result.Approval}, Record: record, Event: event}
 	if c.held == nil { // a held call's labels come with its result
 		entry.Shown = c.shown
+		entry.Shown.Caller = c.caller
 	}
 	if _, holds := event.(state.Held); holds {
 		entry.Pack = c.proposal.Pack

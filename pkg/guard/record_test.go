@@ -16,7 +16,7 @@ import (
 
 func TestBadCallsAreRecordedAndSendNothing(t *testing.T) {
 	w := guardtest.Start(t, "principals: {agent: {user: 41001, role: reader}}")
-	oversized := w.Guard.Call(t.Context(), guard.Request{UID: guardtest.AgentUID, Tool: "github_get_file", OversizedBytes: 20 << 20})
+	oversized := w.Guard.Call(t.Context(), guard.Request{User: policy.UserOf(guardtest.AgentUID), Tool: "github_get_file", OversizedBytes: 20 << 20})
 	results := map[policy.Rule]guard.Result{
 		policy.RulePrincipalUnknown: readme(w.As(guardtest.StrangerUID), w.Web).Says("41009").Result,
 		policy.RuleToolUnknown:      w.CallRaw("rm\x1b[2J\xff", "{}").Omits("\x1b").Result,
@@ -46,7 +46,7 @@ func TestNoRecordMeansNoAction(t *testing.T) {
 	w.Call("github_close_issue", w.Web, args{"number": 1, "reason": "not_planned"}).Failed(policy.RuleAuditUnavailable)
 	wantNotApprovable(t, w, held, "no space")
 	readme(w.Agent, w.Vault).Failed(policy.RuleAuditUnavailable)
-	if _, err := w.Guard.Reset(guardtest.Operator, "agent", true); err == nil || w.Labels().IsZero() {
+	if _, err := w.Guard.Reset(guardtest.Operator, guard.ScopeName{Principal: "agent"}, true); err == nil || w.Labels().IsZero() {
 		t.Errorf("an unrecorded reset gave %v", err)
 	}
 	if pending, _ := w.Guard.Approvals(false); len(pending) != 1 {
@@ -177,7 +177,7 @@ func TestExplain(t *testing.T) {
 	w := guardtest.Start(t)
 	explain := func(principal, tool, arguments string, decision policy.Decision, rule policy.Rule) guard.Explanation {
 		t.Helper()
-		e, err := w.Guard.Explain(t.Context(), guardtest.Operator, principal, "", tool, []byte(arguments))
+		e, err := w.Guard.Explain(t.Context(), guardtest.Operator, guard.ScopeName{Principal: principal}, "", tool, []byte(arguments))
 		if err != nil || e.Decision != decision || (policy.Verdict{Reasons: e.Reasons}).Rule() != rule {
 			t.Errorf("%s %s: got %+v, %v", tool, arguments, e, err)
 		}

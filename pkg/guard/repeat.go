@@ -9,6 +9,7 @@ import (
 	"github.com/repoward/repoward/pkg/origin"
 	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/state"
+	"github.com/repoward/repoward/pkg/tools"
 )
 
 // answerRepeat answers a call that is identical to an earlier one, if that one
@@ -59,6 +60,13 @@ func (c *call) collect(ctx context.Context, held state.Approval) Result {
 	if result.Superseded = held.Status == state.Done && c.isSuperseded(ctx, held); result.Superseded {
 		result.Text += "\nIt has since been changed or undone on GitHub. Making the call again would be a new write."
 	}
+	if now, err := c.g.Load(held.Subject()); err == nil {
+		for _, f := range now.Scope.Live(c.g.now()) {
+			if f.Approval == held.ID {
+				result.Text += "\n" + tools.FollowUpMeans(f)
+			}
+		}
+	}
 	if result = c.answer(result, nil); held.Status != state.Pending && !held.Collected {
 		c.delivered(result, held.Subject())
 	}
@@ -69,8 +77,9 @@ func (c *call) collect(ctx context.Context, held state.Approval) Result {
 // if an untrusted agent chose those, a scope that has been reset since gets only the facts.
 func (c *call) storedResult(held state.Approval) state.Result {
 	result := *held.Result
+	labels, writer := c.before()
 	switch {
-	case !held.Labels.IsUntrusted() || c.isUntrusted() || held.Status == state.Denied:
+	case !held.Labels.IsUntrusted() || held.Writer == writer || labels.IsFullyUntrusted() && held.Writer == "" || held.Status == state.Denied:
 	case result.Decision == policy.Allow:
 		return state.Landed{Number: result.Meta.Number, SHA: result.Meta.SHA, URL: result.Meta.URL}.Result("The call was carried out.")
 	default:

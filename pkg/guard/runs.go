@@ -33,7 +33,7 @@ func (c *call) joinRun(token string) error {
 	switch {
 	case subtle.ConstantTimeCompare([]byte(hashToken(token)), []byte(run.TokenHash)) != 1:
 		c.facts.BadToken = policy.TokenUnknown
-	case run.UID != c.caller.UID:
+	case run.UID != c.caller.UID && (run.Group == 0 || run.Group != c.caller.Group):
 		c.facts.BadToken = policy.TokenForeign
 	case !c.g.now().Before(run.Expires):
 		c.facts.BadToken = policy.TokenExpired
@@ -56,7 +56,7 @@ func (g *Guard) StartRun(ctx context.Context, by Operator, spec launch.Spec) (ru
 	id, now := state.RunID(newID("run_")), g.now().UTC()
 	token, run.Labels = string(id)+"."+rand.Text(), p.LabelsAt(l.Start).From(audit.ActionRunStart, now)
 	run.Run = state.Run{
-		ID: id, UID: l.Principal.UID, Principal: l.Principal.Name, TokenHash: hashToken(token), Launcher: by.Name, LauncherUID: by.UID,
+		ID: id, UID: l.Principal.UID, Group: l.Principal.Group, Principal: l.Principal.Name, TokenHash: hashToken(token), Launcher: by.Name, LauncherUID: by.UID,
 		Checkout: spec.Checkout, Facts: l.Facts, Started: now, Expires: now.Add(spec.TTL),
 	}
 	record := by.did(audit.ActionRunStart)

@@ -2,119 +2,115 @@ package guard
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/repoward/repoward/pkg/audit"
 	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/ledger"
+	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/state"
+	"github.com/repoward/repoward/pkg/store"
 )
 
-// The only two ways in which a principal loses its labels: a reset, and flow.window.
-
-// connections counts each OS user's open connections to the agent socket.
-type connections struct {
-	mu   sync.Mutex
-	open map[uint32]int
+// ScopeName is how an operator names a scope that is not a run.
+type ScopeName struct {
+	Principal string
+	// User is needed if the principal is a group.
+	User string
+	// Workspace was asked for, and Current is the operator's own. That counts only for a principal with workspaces.
+	Workspace, Current string
 }
 
-// Connect notes that an OS user has opened a connection, behind which an agent may remember what it read.
-func (g *Guard) Connect(uid uint32) {
-	g.connections.mu.Lock()
-	defer g.connections.mu.Unlock()
-	if g.connections.open == nil {
-		g.connections.open = map[uint32]int{}
+func (n ScopeName) resolve(p *policy.Policy) (policy.Principal, state.Caller, error) {
+	if n.Principal == "" {
+		own := slices.DeleteFunc(p.LocalPrincipals(), func(principal policy.Principal) bool { return !principal.Workspaces })
+		if len(own) != 1 || cmp.Or(n.Workspace, n.Current) == "" {
+			return policy.Principal{}, state.Caller{}, errors.New("say whose labels with --principal; it can be left out only for a workspace, if one principal has those")
+		}
+		n.Principal = own[0].Name
 	}
-	if g.connections.open[uid] > 0 {
-		g.connections.open[uid]++
-		return
+	principal, err := p.Member(n.Principal, n.User)
+	caller := state.Caller{UID: principal.UID, Group: principal.Group, Principal: principal.Name}
+	if principal.Workspaces {
+		caller.Workspace = cmp.Or(n.Workspace, n.Current)
+	} else if err == nil && n.Workspace != "" {
+		err = fmt.Errorf("principal %s has no workspaces; leave out --workspace", principal.Name)
 	}
-	g.ageLabels(uid)
-	g.connections.open[uid] = 1
-	g.ageLabels(uid)
+	return principal, caller, err
 }
 
-// Disconnect undoes Connect. Shutting down is no reason to call it, since the agent stays.
-func (g *Guard) Disconnect(uid uint32) {
-	g.connections.mu.Lock()
-	defer g.connections.mu.Unlock()
-	if g.connections.open[uid]--; g.connections.open[uid] == 0 {
-		delete(g.connections.open, uid)
-		g.ageLabels(uid)
-	}
-}
-
-// ageLabels starts, stops or ends flow.window for one user. It needs connections.mu held.
-func (g *Guard) ageLabels(uid uint32) {
-	p, now := g.Policy(), g.now().UTC()
-	entry := ledger.Entry{Subject: state.Subject{Scope: state.Caller{UID: uid}.Scope()}}
-	stored, err := g.Load(entry.Subject)
-	switch idle, runs := !stored.Scope.IdleSince.IsZero(), g.connections.open[uid] == 0 && p.Flow.Window > 0; {
-	case err != nil || stored.Scope.Labels.IsZero():
-	case idle && !runs:
-		entry.Event = state.Idle{}
-	case runs && !idle:
-		entry.Event = state.Idle{Since: now}
-	case runs && now.Sub(stored.Scope.IdleSince) >= p.Flow.Window:
-		principal, _ := p.PrincipalByUID(uid)
-		entry.Record, entry.Event = &audit.Record{Phase: audit.PhaseSystem, Rule: audit.EventLabelsExpired, UID: &uid, Principal: principal.Name}, state.Cleared{}
-	}
-	_, _ = g.commit(entry) // a failure is logged there
-}
-
-// Reset clears a principal's labels. Its budget and its held calls stay.
-func (g *Guard) Reset(by Operator, principalName string, force bool) (flow.Labels, error) {
-	principal, err := g.Policy().PrincipalNamed(principalName)
+// Reset clears a scope's labels and follow-ups, and returns it as it was. Its budget and its held calls stay.
+func (g *Guard) Reset(by Operator, named ScopeName, force bool) (ScopeStatus, error) {
+	principal, caller, err := named.resolve(g.Policy())
 	g.connections.mu.Lock()
 	defer g.connections.mu.Unlock()
 	switch {
 	case err != nil:
-		return flow.Labels{}, err
+		return ScopeStatus{}, err
 	case principal.Runs:
-		return flow.Labels{}, fmt.Errorf("the labels of %s belong to its runs, and end with them; see \"repowardctl run list\"", principal.Name)
-	case g.connections.open[principal.UID] > 0 && !force:
-		return flow.Labels{}, fmt.Errorf("a shim of %s is connected, and its agent still remembers what it read; stop the agent first, or pass --force", principal.Name)
+		return ScopeStatus{}, fmt.Errorf("the labels of %s belong to its runs, and end with them; see \"repowardctl run list\"", principal.Name)
+	case g.connections.open[caller.Scope()] > 0 && !force:
+		return ScopeStatus{}, fmt.Errorf("a shim of %s is connected, and its agent still remembers what it read; stop the agent first, or pass --force", principal.Name)
 	}
-	entry := ledger.Entry{Subject: state.Subject{Scope: state.Caller{UID: principal.UID}.Scope()}, Record: by.did(audit.ActionReset), Event: state.Cleared{}}
-	entry.Record.Principal, entry.Record.Args = principal.Name, fmt.Appendf(nil, `{"uid":%d,"force":%t}`, principal.UID, force)
-	before, err := g.Load(entry.Subject)
+	entry := ledger.Entry{Subject: state.Subject{Scope: caller.Scope()}, Record: by.did(audit.ActionReset), Event: state.Cleared{}}
+	entry.Record.Principal, entry.Record.Args = principal.Name, audit.JSON(struct {
+		UID       uint32 `json:"uid"`
+		Workspace string `json:"workspace,omitzero"`
+		Force     bool   `json:"force"`
+	}{caller.UID, caller.Workspace, force})
+	before, err := g.statusOf(caller)
 	if err == nil {
 		_, err = g.commit(entry)
 	}
-	return before.Scope.Labels, err
+	return before, err
 }
 
-// ScopeStatus is one principal or run, as an operator sees it.
+// ScopeStatus is one scope, as an operator sees it.
 type ScopeStatus struct {
-	Principal string
-	Run       state.RunID
-	// Connections are counted for the OS user, so a run has none of its own.
+	state.Caller
+	// A run has no Connections of its own. Those of an OS user include its workspaces'.
 	Connections int
 	Labels      flow.Labels
+	FollowUps   []state.FollowUp
 }
 
-// Scopes returns every principal, each followed by its live runs.
-func (g *Guard) Scopes() ([]ScopeStatus, error) {
-	runs, err := g.Runs()
-	if err != nil {
-		return nil, err
+// statusOf needs connections.mu held.
+func (g *Guard) statusOf(caller state.Caller) (ScopeStatus, error) {
+	now, err := g.Load(state.Subject{Scope: caller.Scope()})
+	return ScopeStatus{caller, g.connections.open[caller.Scope()], now.Scope.Labels, now.Scope.Live(g.now())}, err
+}
+
+// Scopes returns every principal, each followed by those of its members and workspaces that have labels, and by its live runs.
+func (g *Guard) Scopes() (scopes []ScopeStatus, err error) {
+	p := g.Policy()
+	var callers []state.Caller
+	for _, principal := range p.LocalPrincipals() {
+		if principal.Group == 0 {
+			callers = append(callers, state.Caller{UID: principal.UID, Principal: principal.Name})
+		}
 	}
-	var scopes []ScopeStatus
+	runs, err := g.Runs()
+	err = cmp.Or(err, g.View(func(tx *store.Tx) {
+		for id, scope := range store.Scopes.Scan(tx, state.UserScopes) {
+			principal, listed := p.PrincipalOf(scope.Owner.UID, scope.Owner.Group)
+			if owner := scope.Owner; listed && owner.Scope() == id && (owner.Workspace != "" || principal.Group != 0) {
+				owner.Principal = principal.Name
+				callers = append(callers, owner)
+			}
+		}
+	}))
 	g.connections.mu.Lock()
 	defer g.connections.mu.Unlock()
-	for _, principal := range g.Policy().Principals {
-		g.ageLabels(principal.UID)
-		now, err := g.Load(state.Subject{Scope: state.Caller{UID: principal.UID}.Scope()})
-		if err != nil {
-			return nil, err
-		}
-		scopes = append(scopes, ScopeStatus{Principal: principal.Name, Connections: g.connections.open[principal.UID], Labels: now.Scope.Labels})
+	for _, caller := range callers {
+		g.ageLabels(caller)
+		status, loadErr := g.statusOf(caller)
+		scopes, err = append(scopes, status), cmp.Or(err, loadErr)
 	}
 	for _, run := range runs {
-		scopes = append(scopes, ScopeStatus{Principal: run.Principal, Run: run.ID, Labels: run.Labels})
+		scopes = append(scopes, ScopeStatus{Caller: state.Caller{Principal: run.Principal, Run: run.ID}, Labels: run.Labels, FollowUps: run.FollowUps})
 	}
 	slices.SortStableFunc(scopes, func(a, b ScopeStatus) int { return cmp.Compare(a.Principal, b.Principal) })
-	return scopes, nil
+	return scopes, err
 }

@@ -2,13 +2,15 @@ package guard
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/github"
+	"github.com/repoward/repoward/pkg/ledger"
 	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/state"
 	"github.com/repoward/repoward/pkg/tools"
@@ -28,18 +30,16 @@ func (c *call) show(ctx context.Context, result state.Result, report *tools.Repo
 }
 
 func (c *call) render(ctx context.Context, report *tools.Report) (*tools.Page, error) {
-	filtered := c.TrustedOnly || c.role.TrustedOnly
-	if filtered {
-		if err := c.withhold(ctx, report); err != nil {
-			return nil, err
-		}
+	resolved, err := c.withhold(ctx, report)
+	if err != nil {
+		return nil, err
 	}
 	layout := c.rules.layout()
 	if report == c.report {
 		layout.Cursor, layout.Resumable = c.Cursor, true
 	}
 	page, err := report.Page(layout)
-	if err == nil && !filtered {
+	if err == nil && !resolved {
 		err = c.g.origins.Resolve(ctx, c.rules.Policy, c.repo.Repo, page.Origins, flow.NamedSources)
 	}
 	if err != nil {
@@ -47,35 +47,59 @@ func (c *call) render(ctx context.Context, report *tools.Report) (*tools.Page, e
 	}
 	for i := range page.Origins {
 		page.Origins[i].TitleOnly = c.Tool.Lists
+		c.noteOutside(page.Origins[i], page.Texts[i])
+	}
+	if number := report.Meta.Number; number != 0 && c.role.Unattended.Threads > 0 && c.facts.Run.IsIn(c.facts.Repo.ID) {
+		c.shown.Thread = state.ThreadIn(c.facts.Repo.ID, number)
 	}
 	c.gain(page.Origins)
 	return page, nil
 }
 
-// withhold takes outsiders' text out of a report, and says how much.
-func (c *call) withhold(ctx context.Context, report *tools.Report) error {
-	origins := make([]policy.Origin, len(report.Items))
+// withhold takes outsiders' text out of a report, if the call's filter says so. It reports whether it had to resolve the origins.
+func (c *call) withhold(ctx context.Context, report *tools.Report) (resolved bool, err error) {
+	origins, hasEntries := make([]policy.Origin, len(report.Items)), false
 	for i, item := range report.Items {
-		origins[i] = item.Origin
+		item.Origin.Entry = c.Tool.EntryOf(item.Origin)
+		origins[i], hasEntries = item.Origin, hasEntries || item.Origin.Entry != ""
+	}
+	var labels flow.Labels
+	if hasEntries {
+		labels, _ = c.before()
+	}
+	filter := c.rules.FilterFor(c.role, c.Filter(), labels)
+	if filter == policy.FilterNothing || filter == policy.FilterDefault && !hasEntries {
+		return false, nil
 	}
 	if err := c.g.origins.Resolve(ctx, c.rules.Policy, c.repo.Repo, origins, len(origins)); err != nil {
-		return err
+		return false, err
 	}
-	all := report.Items
-	report.Items = nil
-	for i, item := range all {
-		if item.Origin = origins[i]; c.rules.Trusts(c.Request.Repo, c.facts.Repo.Visibility, item.Origin) {
-			report.Items = append(report.Items, item)
-		} else {
-			c.withheld = append(c.withheld, item.Origin)
-		}
+	for i, item := range report.Items {
+		item.Origin = origins[i]
 	}
-	if n := len(c.withheld); n > 0 && report.Stream != nil {
-		return policy.Refuse(policy.RuleGitTrustedOnly, "Your role is shown no outsider's text, and git cannot leave any out. Fetch only trusted branches and tags of your own repositories.")
-	} else if n > 0 {
-		report.Notes = slices.Insert(report.Notes, 0, fmt.Sprintf("Withheld by trusted_only: %d of %d parts, which an outsider could have written.", n, len(all)))
+	reading := policy.Reading{Repo: c.Request.Repo, Facts: *c.facts.Repo, Origins: origins}
+	if c.withheld = report.Withhold(c.rules.Policy, filter, c.rules.Withholds(filter, labels, reading)); len(c.withheld) > 0 && report.Stream != nil {
+		return false, policy.Refuse(policy.RuleGitTrustedOnly, "Your role is shown no outsider's text, and git cannot leave any out. Fetch only trusted branches and tags of your own repositories.")
 	}
-	return nil
+	return true, nil
+}
+
+// noteOutside has the ledger find out whether texts that are not trusted, and not the scope's own, are new to it.
+func (c *call) noteOutside(origin policy.Origin, texts []string) {
+	repo := c.facts.Repo
+	if c.rules.Trusts(c.Request.Repo, repo.Visibility, origin) {
+		return
+	} else if _, writer := c.before(); origin.By == writer {
+		return
+	}
+	var ci state.BranchKey
+	if c.rules.IsOwnCI(origin) {
+		ci = state.BranchIn(repo.ID, origin.Branch)
+	}
+	for _, text := range texts {
+		digest := sha256.Sum256(fmt.Appendf(nil, "%d %q %s", repo.ID, origin.What, text))
+		c.shown.Outside = append(c.shown.Outside, ledger.OutsideText{Digest: hex.EncodeToString(digest[:16]), CI: ci})
+	}
 }
 
 // refuse answers a call that was denied or failed. GitHub's own words go through
@@ -111,10 +135,10 @@ func (c *call) preview(ctx context.Context) Result {
 
 // describe serves describe_permissions.
 func (c *call) describe() Result {
-	now, usage, err := c.g.Standing(c.caller.Scope())
+	now, usage, err := c.g.Standing(c.caller.Scope(), "")
 	if err != nil {
 		return c.fail(err)
 	}
 	facts := policy.Facts{Caller: c.facts.Caller, Labels: &now.Scope.Labels, Usage: &usage}
-	return c.answer(Result{Result: state.Result{Decision: policy.Allow, Text: tools.Permissions(c.rules.Policy, c.caller.Principal, facts)}}, nil)
+	return c.answer(Result{Result: state.Result{Decision: policy.Allow, Text: tools.Permissions(c.rules.Policy, c.caller.Principal, facts, now.Scope.Live(c.g.now()))}}, nil)
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/repoward/repoward/pkg/audit"
 	"github.com/repoward/repoward/pkg/ledger"
+	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/state"
 )
 
@@ -16,11 +18,11 @@ func (g *Guard) Sweep(ctx context.Context) {
 	g.RecordFloods()
 	due, err := g.ledger.Sweep()
 	for _, key := range due.Open {
-		g.withLock(ctx, key, func(ctx context.Context) { _, _ = g.resolveUnknownWrite(ctx, key) }) // or else next time
+		g.withLock(ctx, key, callTimeout, func(ctx context.Context) { _, _ = g.resolveUnknownWrite(ctx, key) }) // or else next time
 	}
 	for _, held := range due.Over {
 		// The lock, because an operator may have begun to approve it just in time.
-		g.withLock(ctx, held.Key, func(context.Context) { g.expire(held) })
+		g.withLock(ctx, held.Key, callTimeout, func(context.Context) { g.expire(held) })
 	}
 	for _, run := range due.Runs {
 		_ = g.endRun(run, &audit.Record{Phase: audit.PhaseSystem, Rule: audit.EventRunExpired}) // a failure is logged there
@@ -41,7 +43,7 @@ func (g *Guard) expire(held state.Approval) {
 // RecordFloods records how many refusals got no record of their own.
 func (g *Guard) RecordFloods() {
 	for uid, n := range g.limiter.TakeUnrecorded() {
-		principal, _ := g.Policy().PrincipalByUID(uid)
+		principal, _ := g.Policy().Identify(policy.UserOf(uid))
 		_, _ = g.commit(ledger.Entry{Record: &audit.Record{ // nothing depends on it
 			Phase: audit.PhaseSystem, Rule: audit.EventFlood, UID: &uid, Principal: principal.Name,
 			Result: fmt.Appendf(nil, `{"refused":%d}`, n), Detail: fmt.Sprintf("%d further calls were refused", n),
@@ -49,8 +51,8 @@ func (g *Guard) RecordFloods() {
 	}
 }
 
-func (g *Guard) withLock(ctx context.Context, key state.CallKey, work func(context.Context)) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+func (g *Guard) withLock(ctx context.Context, key state.CallKey, timeout time.Duration, work func(context.Context)) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if unlock, err := g.calls.Lock(ctx, key); err == nil {
 		defer unlock()

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -41,7 +40,7 @@ func (r *review) examineBranch(ctx context.Context) error {
 		}
 	}
 	r.Change.Branch = &policy.BranchFacts{Protected: protected}
-	r.pin(state.PinHead, cmp.Or(head.SHA.String(), "a new branch"))
+	r.placeInStack(head.SHA)
 	return nil
 }
 
@@ -62,9 +61,12 @@ func (r *review) examineAutoMerge(ctx context.Context, f effect.Footprint) error
 		return github.Errorf(github.Conflict, "Auto-merge is now on for pull request #%d, so the commit would also be merged.", pull.Number)
 	}
 	var head name.SHA
-	if f.Push != nil {
+	switch {
+	case r.Repo.on != nil: // the calls ahead show the rest
+		head = r.Repo.on.Leaves.Base
+	case f.Push != nil:
 		head = f.Push.Old
-	} else {
+	default:
 		head = f.Commit.Parent
 	}
 	own, earlier, err := r.compare(ctx, into, head)
@@ -86,9 +88,16 @@ func (r *review) examinePull(ctx context.Context, f effect.Footprint) error {
 	if err != nil {
 		return err
 	}
-	_, changes, err := r.compare(ctx, f.Pull.Base, head.SHA)
-	if err == nil {
+	own, changes, err := r.compare(ctx, f.Pull.Base, head.SHA)
+	switch on := r.Repo.on; {
+	case err != nil:
+	case on == nil || !on.Leaves.Ahead:
 		r.showDiff("Diff", changes, true)
+	case own.Ahead > 0:
+		r.size = "its earlier changes and those that are held"
+		r.showDiff("Diff before the held calls", changes, true)
+	default:
+		r.size = "the changes that are held"
 	}
 	return err
 }

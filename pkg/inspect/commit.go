@@ -42,6 +42,7 @@ func (r *review) examineCommit(ctx context.Context, f effect.Footprint) error {
 	r.Warnings = append(r.Warnings, effects...)
 	r.show("Side effects", strings.Join(effects, "\n")) // a dry run shows no warnings
 	r.showDiff("Diff", &changes, false)
+	r.leaveCommit(f.Commit, sources)
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/repoward/repoward/pkg/effect"
+	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/state"
@@ -49,8 +50,7 @@ type Call struct {
 	Policy *policy.Policy
 	Role   policy.Role
 	Run    *policy.RunFacts
-	// Untrusted says that the scope has read an outsider's text.
-	Untrusted bool
+	Labels flow.Labels
 	// Held are the pins of the held call that is being carried out, if any.
 	Held state.Pins
 	// Authored returns how many of a repository's commits repoward wrote for this principal.
@@ -71,6 +71,9 @@ type Proposal struct {
 	Origin   policy.Origin
 	Existing state.Landed
 	Files    []state.FileVersion
+	// Leaves is set, once the proposal is complete, if another call can build on it. Head is zero unless that is known already.
+	Leaves *state.Leaves
+	Head   name.SHA
 
 	// complete adds the sections that cost too much to make unless an operator will see them.
 	complete func(context.Context) error

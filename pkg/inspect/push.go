@@ -79,7 +79,7 @@ func (r *review) examinePush(ctx context.Context, f effect.Footprint) error {
 				if err != nil {
 					return err
 				}
-				found = r.newIn(field, gone[i].Path, change.Path, r.textsOf(old), r.textsOf(now))
+				found = r.newIn(field, gone[i].Path, change.Path, r.textsOf(old...), r.textsOf(now))
 				deleted[commit] = slices.Delete(gone, i, i+1)
 			}
 		}

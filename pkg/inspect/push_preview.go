@@ -43,7 +43,7 @@ func (r *review) showPush(ctx context.Context, push *gitpush.Push) error {
 		}), true)
 	}
 	r.Summary, r.Warnings = r.Summary+": "+r.size, slices.Compact(r.Warnings)
-	return nil
+	return r.leavePush(ctx, push, whole)
 }
 
 func (r *review) listCommits(commits []gitpush.Commit, total int) string {

@@ -15,6 +15,8 @@ import (
 type Repo struct {
 	*github.Repo
 	answers sync.Map
+	// on is the held call that this one builds on, if any.
+	on *Stacked
 }
 
 // NewRepo returns a Repo for one call.
@@ -25,9 +27,13 @@ func once[T any](r *Repo, question string, ask func() (T, error)) (T, error) {
 	return answer.(func() (T, error))()
 }
 
-// Head returns the tip of a branch, or a NotFound error.
+// Head returns the tip of a branch, or a NotFound error. Under a held call, that is the commit which its files change.
 func (r *Repo) Head(ctx context.Context, branch name.Branch) (github.Head, error) {
-	return once(r, "head "+branch.String(), func() (github.Head, error) { return r.Repo.Head(ctx, branch) })
+	head, err := once(r, "head "+branch.String(), func() (github.Head, error) { return r.Repo.Head(ctx, branch) })
+	if r.on != nil && r.on.Branch == branch && (err == nil || github.Is(err, github.NotFound)) {
+		head.Commit, err = r.Commit(ctx, r.on.Leaves.Base)
+	}
+	return head, err
 }
 
 // HeadIfAny returns the zero Head for a branch that does not exist.
@@ -59,6 +65,11 @@ func (r *Repo) AutoMerging(ctx context.Context, branch name.Branch) ([]*github.P
 // Compare returns what head adds to base.
 func (r *Repo) Compare(ctx context.Context, base, head name.SHA) (github.Comparison, error) {
 	return once(r, fmt.Sprint("compare ", base, head), func() (github.Comparison, error) { return r.Repo.Compare(ctx, base, head) })
+}
+
+// Issue returns an issue as the call first saw it.
+func (r *Repo) Issue(ctx context.Context, number int) (*github.Issue, error) {
+	return once(r, fmt.Sprint("issue ", number), func() (*github.Issue, error) { return r.Repo.Issue(ctx, number) })
 }
 
 // Pull returns a pull request as the call first saw it.

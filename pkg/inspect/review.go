@@ -10,12 +10,13 @@ import (
 	"strings"
 
 	"github.com/repoward/repoward/pkg/effect"
+	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/state"
 )
 
-// markPin says that the approver saw the texts with the mark of an untrusted scope, so that they are sent with it.
-var markPin = state.Pin{Name: "provenance", Value: "marked untrusted"}
+// markPins say that the approver saw the texts with the mark of an untrusted scope, so that they are sent with it.
+var markPins = map[flow.Level]state.Pin{flow.Untrusted: {Name: "provenance", Value: "marked untrusted"}, flow.Limited: {Name: "provenance", Value: "marked limited"}}
 
 // review is a proposal in the making.
 type review struct {
@@ -26,6 +27,9 @@ type review struct {
 	footprints []effect.Footprint
 	// size is what DiffSize stands for.
 	size string
+	// marks is the level whose mark the texts get, and texts are the agent's own words in comments, titles and bodies.
+	marks flow.Level
+	texts []string
 }
 
 // Review turns a plan into a proposal. Beside an error, the proposal has only LargestFile.
@@ -46,8 +50,10 @@ func (r *review) examine(ctx context.Context, plan *Plan) error {
 	if err != nil {
 		return err
 	}
-	marks := r.Untrusted && len(r.Held) == 0 || slices.Contains(r.Held, markPin)
-	if err := r.takeWrites(plan.Writes, marks); err != nil {
+	if r.marks = r.Labels.LevelIn(info.ID); len(r.Held) > 0 && !slices.Contains(r.Held, markPins[r.marks]) {
+		r.marks = flow.Trusted
+	}
+	if err := r.takeWrites(plan.Writes); err != nil {
 		return err
 	}
 	r.pin("repository id", fmt.Sprint(info.ID))
@@ -69,22 +75,27 @@ func (r *review) examine(ctx context.Context, plan *Plan) error {
 		}
 	}
 	r.show("Labels", strings.Join(labels, "\n"))
-	if marks && (len(r.Held) > 0 || slices.ContainsFunc(r.footprints, func(f effect.Footprint) bool { return f.Posts != "" || len(f.Texts) > 0 })) {
-		r.Pins = append(r.Pins, markPin)
+	if r.marks != flow.Trusted && (len(r.Held) > 0 || slices.ContainsFunc(r.footprints, func(f effect.Footprint) bool { return f.Posts != "" || len(f.Texts) > 0 })) {
+		r.Pins = append(r.Pins, markPins[r.marks])
+	}
+	if err := cmp.Or(r.examineAnswer(ctx, info.ID), r.examineWork(ctx, info.ID)); err != nil {
+		return err
 	}
 	return r.pinWrites()
 }
 
 // takeWrites examines the agent's own words, and only then marks them.
-func (r *review) takeWrites(writes []effect.Write, marks bool) (err error) {
-	var texts []string
+func (r *review) takeWrites(writes []effect.Write) (err error) {
 	for _, write := range writes {
 		f := write.Footprint()
 		if reflect.ValueOf(f).IsZero() {
 			return policy.Refuse(policy.RuleFactMissing, "repoward does not know what a %T touches, so it cannot allow the call. This is a bug; tell an operator.", write)
 		}
-		if texts = append(texts, r.examineTexts(f)...); marks {
-			write = write.Marked()
+		if texts := r.examineTexts(f); f.Posts != "" {
+			r.texts = append(r.texts, texts...)
+		}
+		if r.marks != flow.Trusted {
+			write = write.Marked(r.marks)
 		}
 		r.writes, r.footprints = append(r.writes, write), append(r.footprints, write.Footprint())
 	}
@@ -92,9 +103,6 @@ func (r *review) takeWrites(writes []effect.Write, marks bool) (err error) {
 		return err
 	}
 	r.Change.Nothing = len(writes) == 0
-	if answer := r.Change.Effects.Answer; answer != nil && r.Run != nil && r.Run.Trigger != nil {
-		answer.Triggers = r.TextTriggers(r.Repo.Name(), answer.Number, texts, r.Role.Unattended, r.Run.Trigger.Author)
-	}
 	return nil
 }
 
@@ -130,7 +138,10 @@ func (r *review) pinWrites() error {
 	}
 	pinned := slices.Clone(r.footprints)
 	for i := range pinned {
-		pinned[i].Replaces = 0 // the approver is told that a comment with its key may turn up
+		pinned[i].Replaces = 0                                                                // the approver is told that a comment with its key may turn up
+		if commit := pinned[i].Commit; commit != nil && r.Pins.Value(state.PinBehind) != "" { // GitHub has yet to make its parent
+			pinned[i].Commit = &effect.Commit{Files: commit.Files}
+		}
 	}
 	encoded, err := json.Marshal(pinned)
 	r.pin(state.PinWrites, fmt.Sprintf("%.32s", r.Digest(encoded)))

@@ -47,7 +47,8 @@ func (r *review) examineReplaced(ctx context.Context, f effect.Footprint) error 
 	if old.User.Login != self || !strings.HasSuffix(old.IssueURL, fmt.Sprintf("/issues/%d", f.Thread)) {
 		return invalid("Comment %d is not repoward's own on #%d, so it cannot be rewritten.", f.Replaces, f.Thread)
 	}
-	r.Change.Replaced = &policy.ReplacedFacts{Untrusted: strings.Contains(strings.ReplaceAll(old.Body, "\r", ""), flow.Mark+"\n\n"+github.KeyMark)}
+	_, marked := flow.CutMark(github.WithoutKey(strings.TrimSpace(strings.ReplaceAll(old.Body, "\r", ""))))
+	r.Change.Replaced = &policy.ReplacedFacts{Untrusted: marked >= max(r.marks, flow.Limited)}
 	shown, _ := r.Scanner.Redact(old.Body)
 	r.showOperator("It replaces", shown)
 	return nil

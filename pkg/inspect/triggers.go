@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"slices"
@@ -11,8 +12,25 @@ import (
 	"github.com/repoward/repoward/pkg/policy"
 )
 
-// TextTriggers finds what the texts of an answer on a thread could do beyond being read.
-func (in Inspector) TextTriggers(where name.Repo, thread int, texts []string, granted policy.Unattended, author string) *policy.TextTriggers {
+// examineAnswer gives an unattended allowance the facts about an answer's texts.
+func (r *review) examineAnswer(ctx context.Context, repo int64) error {
+	answer, run := r.Change.Effects.Answer, r.Run
+	switch {
+	case answer == nil || run == nil:
+	case run.Trigger != nil && run.Trigger.RepoID == repo && run.Trigger.Number == answer.Number:
+		answer.Triggers = r.TextTriggers(r.Repo.Name(), answer.Number, r.texts, r.Role.Unattended, run.Trigger.Author, nil)
+	case r.Role.Unattended.Threads > 0:
+		thread, err := r.Repo.Issue(ctx, answer.Number)
+		if err != nil {
+			return err
+		}
+		answer.Triggers = r.TextTriggers(r.Repo.Name(), answer.Number, r.texts, r.Role.Unattended, "", []string{thread.User.Person()})
+	}
+	return nil
+}
+
+// TextTriggers finds what texts on a thread could do beyond being read. Mentions of the people in except are left out.
+func (in Inspector) TextTriggers(where name.Repo, thread int, texts []string, granted policy.Unattended, author string, except []string) *policy.TextTriggers {
 	repo := where.String()
 	page := &url.URL{Scheme: "https", Host: in.WebHost, Path: fmt.Sprintf("/%s/issues/%d", repo, thread)}
 	triggers := &policy.TextTriggers{Matches: map[policy.Fingerprint]bool{}}
@@ -33,6 +51,7 @@ func (in Inspector) TextTriggers(where name.Repo, thread int, texts []string, gr
 			hosts = append(hosts, in.WebHost)
 		}
 	}
+	mentions = slices.DeleteFunc(mentions, func(login string) bool { return login != "" && slices.Contains(except, login) })
 	for _, pattern := range granted.DenyPatterns {
 		triggers.Matches[policy.FingerprintOf(pattern.String())] = slices.ContainsFunc(texts, pattern.MatchString)
 	}

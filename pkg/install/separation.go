@@ -30,7 +30,7 @@ func CheckSeparation(p *policy.Policy, paths layout.Paths) error {
 func checkOwnFolder(p *policy.Policy, socket string) error {
 	folder := filepath.Dir(socket)
 	for _, principal := range separated(p) {
-		if creates, err := osaccess.Allows(principal.UID, osaccess.Write, folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if creates, err := osaccess.Allows(principal.User(), osaccess.Write, folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("checking who can write %s: %w", folder, err)
 		} else if creates {
 			return fmt.Errorf("principal %s can create files in %s, and so pose as the daemon.\nPut %s in a folder of its own, which only the daemon's user can write", principal.Name, folder, filepath.Base(socket))
@@ -40,16 +40,16 @@ func checkOwnFolder(p *policy.Policy, socket string) error {
 }
 
 // separated returns the principals that the host must keep out.
-func separated(p *policy.Policy) map[string]policy.Principal {
+func separated(p *policy.Policy) []policy.Principal {
 	if p.SingleUser {
 		return nil
 	}
-	return p.Principals
+	return p.LocalPrincipals()
 }
 
 func checkUnwritable(p *policy.Policy, what, path string) error {
 	for _, principal := range separated(p) {
-		if weak, err := osaccess.WritableBy(principal.UID, path); err != nil {
+		if weak, err := osaccess.WritableBy(principal.User(), path); err != nil {
 			return fmt.Errorf("checking who can change %s: %w", what, err)
 		} else if weak != "" {
 			return fmt.Errorf("principal %s can write %s, and so change %s.\nRun: chmod go-w %[2]s\nIf the principal owns it, also give it to root or the daemon's user", principal.Name, weak, what)
@@ -61,7 +61,7 @@ func checkUnwritable(p *policy.Policy, what, path string) error {
 // checkWebhookPrivate refuses a file through which a principal could forge the messages or divert them.
 func checkWebhookPrivate(p *policy.Policy, file string) error {
 	for _, principal := range separated(p) {
-		if reads, err := osaccess.Allows(principal.UID, osaccess.Read, file); err != nil {
+		if reads, err := osaccess.Allows(principal.User(), osaccess.Read, file); err != nil {
 			return err
 		} else if reads {
 			return fmt.Errorf("principal %s can read %s.\nLeave it to the daemon's group, with: chown root:repoward %[2]s && chmod 640 %[2]s", principal.Name, file)

@@ -117,6 +117,7 @@ func (l *Launch) readCheckout(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	l.Facts.CheckoutID = facts.ID
 	return l.read(ctx, repo, facts, policy.Origin{Kind: policy.FromRepo, What: "the checkout"})
 }
 
@@ -138,7 +139,7 @@ func (l *Launch) grantBranch(ctx context.Context, principal policy.Principal) er
 	}
 	l.Facts.Grant = &policy.Grant{Repo: l.spec.BranchRepo, RepoID: facts.ID, Branch: l.spec.Branch}
 	// The same rules judge each commit; asking now fails the job at its start.
-	commit := policy.Request{UID: principal.UID, Tool: tools.CommitTool, Repo: l.spec.BranchRepo, Write: true, Effects: policy.Effects{Branch: l.spec.Branch, CommitOnly: true}}
+	commit := policy.Request{UID: principal.UID, Group: principal.Group, Tool: tools.CommitTool, Repo: l.spec.BranchRepo, Write: true, Effects: policy.Effects{Branch: l.spec.Branch, CommitOnly: true}}
 	change := &policy.Change{Branch: &policy.BranchFacts{Protected: head.Protected || rules.Forbid(github.Committing)}}
 	if denial := policy.Precheck(l.policy, commit, policy.Facts{Caller: policy.Caller{Run: &l.Facts}, Repo: &facts, Change: change}); denial != nil {
 		return errors.New(policy.Denial(denial).List())

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/repoward/repoward/pkg/audit"
-	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/state"
 	"github.com/repoward/repoward/pkg/store"
 )
@@ -73,20 +72,12 @@ type Entry struct {
 	Event state.Event
 }
 
-// Shown is what a result gives away to its scope.
-type Shown struct {
-	Labels flow.Labels
-	// File is a version of a file in the repository with the id RepoID.
-	File   state.FileVersion
-	RepoID int64
-}
-
 // Committed says how far a Commit came, also beside an error.
 type Committed struct {
 	// Seq is zero unless the record is durable.
 	Seq uint64
-	// Before are the labels that Shown's were added to.
-	Before flow.Labels
+	// Before and After are the scope, with only its live follow-ups, if Shown has changed it.
+	Before, After state.Scope
 }
 
 // LogError is a failure of the log, as opposed to the state file.
@@ -96,7 +87,7 @@ func (e LogError) Unwrap() error { return e.error }
 
 // Commit makes an entry durable, part by part, and stops at the first that fails.
 func (l *Ledger) Commit(e Entry) (done Committed, err error) {
-	if done.Before, err = l.show(e.Subject, e.Shown); err != nil {
+	if done.Before, done.After, err = l.show(e.Scope, e.Shown); err != nil {
 		return done, err
 	}
 	if e.Approval != "" {
@@ -127,27 +118,6 @@ func (l *Ledger) append(record audit.Record) (uint64, error) {
 		return 0, LogError{err}
 	}
 	return head.Seq, nil
-}
-
-// show stores what is new to a scope. Usually nothing is, and then it costs no sync.
-func (l *Ledger) show(subject state.Subject, shown Shown) (before flow.Labels, err error) {
-	hasFile, at := !shown.File.Path.IsZero(), l.moment(0)
-	if shown.Labels.IsZero() && !hasFile {
-		return before, nil
-	}
-	err = l.View(func(tx *store.Tx) {
-		scope, _ := store.Scopes.Get(tx, subject.Scope)
-		before, hasFile = scope.Labels, hasFile && store.IsNewVersion(tx, subject.Scope, shown.RepoID, shown.File, at.Now)
-	})
-	if _, grew := before.Join(shown.Labels); err != nil || !grew && !hasFile {
-		return before, err
-	}
-	return before, l.opts.Store.Update(func(tx *store.Tx) {
-		_, _ = step(tx, state.Subject{Scope: subject.Scope}, state.Read{Labels: shown.Labels}, at) // a Read is never out of turn
-		if hasFile {
-			store.NoteVersion(tx, subject.Scope, shown.RepoID, shown.File, at.Now)
-		}
-	})
 }
 
 func (l *Ledger) apply(subject state.Subject, event state.Event, seq uint64) (next state.State, err error) {

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,14 +36,27 @@ func (l Reader) Load(subject state.Subject) (s state.State, err error) {
 	return s, err
 }
 
-// Standing returns a scope's state and usage at one moment.
-func (l Reader) Standing(scope state.ScopeID) (s state.State, usage policy.Usage, err error) {
+// Standing returns a scope's state and usage at one moment, with that on a thread if one is named.
+func (l Reader) Standing(scope state.ScopeID, thread state.ThreadKey) (s state.State, usage policy.Usage, err error) {
 	now := l.opts.Now()
 	err = l.View(func(tx *store.Tx) {
 		s = load(tx, state.Subject{Scope: scope})
-		usage = s.Budget.Usage(len(store.PendingIn(tx, scope, now)), now)
+		if usage = s.Budget.Usage(len(store.PendingIn(tx, scope, now)), now); thread != "" {
+			usage.Thread = s.Budget.On(thread, store.WasShown(tx, s.Scope.Writer(scope), thread))
+		}
 	})
 	return s, usage, err
+}
+
+// PendingIn returns a scope's pending calls, oldest first.
+func (l Reader) PendingIn(scope state.ScopeID) (list []state.Approval, err error) {
+	err = l.View(func(tx *store.Tx) { list = store.PendingIn(tx, scope, l.opts.Now()) })
+	slices.SortFunc(list, byAge)
+	return list, err
+}
+
+func byAge(a, b state.Approval) int {
+	return cmp.Or(cmp.Compare(a.Seq, b.Seq), a.Created.Compare(b.Created))
 }
 
 // Approvals returns the pending calls, or with all every one that is remembered, oldest first.
@@ -57,7 +71,7 @@ func (l Reader) Approvals(all bool) (list []state.Approval, err error) {
 			list = append(list, held.At(now))
 		}
 	})
-	slices.SortFunc(list, func(a, b state.Approval) int { return a.Created.Compare(b.Created) })
+	slices.SortFunc(list, byAge)
 	return list, err
 }
 
@@ -76,13 +90,14 @@ func (l Reader) Approval(prefix string) (held state.Approval, text state.Content
 // LiveRun is a run with what it has read and written.
 type LiveRun struct {
 	state.Run
-	Labels flow.Labels
-	Writes int
+	Labels    flow.Labels
+	FollowUps []state.FollowUp
+	Writes    int
 }
 
 func (l Reader) liveRun(tx *store.Tx, run state.Run) LiveRun {
 	s := load(tx, state.Subject{Scope: run.Scope()})
-	return LiveRun{run, s.Scope.Labels, s.Budget.Writes(l.opts.Now())}
+	return LiveRun{run, s.Scope.Labels, s.Scope.Live(l.opts.Now()), s.Budget.Writes(l.opts.Now())}
 }
 
 // Runs returns the live runs, oldest first.

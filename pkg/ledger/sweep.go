@@ -56,11 +56,17 @@ func (l *Ledger) Sweep() (due Due, err error) {
 		drop(l, store.Budgets, "run_", func(tx *store.Tx, id state.ScopeID, _ state.Budget) bool { return !store.Runs.Has(tx, state.RunID(id)) }),
 		drop(l, store.Authored, "", func(_ *store.Tx, _ string, by state.Authorship) bool { return now.Sub(by.At) > store.AuthoredFor }),
 		drop(l, store.SeenFiles, "", func(tx *store.Tx, key state.CallKey, seen state.SeenFile) bool {
-			scope, _, _ := strings.Cut(string(key), "/")
-			return now.Sub(seen.At) > store.SeenFor || strings.HasPrefix(scope, "run_") && !store.Runs.Has(tx, state.RunID(scope))
+			return isOld(tx, string(key), now.Sub(seen.At))
 		}),
+		drop(l, store.Shown, "", func(tx *store.Tx, key string, at time.Time) bool { return isOld(tx, key, now.Sub(at)) }),
 	)
 	return due, err
+}
+
+// isOld reports whether what a scope has seen, under a key that starts with the scope, can be forgotten.
+func isOld(tx *store.Tx, key string, age time.Duration) bool {
+	scope, _, _ := strings.Cut(key, "/")
+	return age > store.SeenFor || strings.HasPrefix(scope, "run_") && !store.Runs.Has(tx, state.RunID(scope))
 }
 
 // isForgettable reports whether a run has ended, and no held call or write still needs its tally for a receipt.

@@ -12,7 +12,9 @@ import (
 	"github.com/repoward/repoward/pkg/gitcache"
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/ledger"
+	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/store"
 )
 
 // Looking up an author spends quota that all agents share. Whoever is not looked up is untrusted.
@@ -55,17 +57,22 @@ func (r *Resolver) Resolve(ctx context.Context, p *policy.Policy, repo *github.R
 		err = t.addProvenance(ctx, p, origins)
 	}
 	if err == nil {
-		lookUpAuthors(ctx, repo, origins, enough, func(o policy.Origin) bool { return p.Trusts(repo.Name(), t.facts.Visibility, o) })
+		lookUpAuthors(ctx, repo, origins, enough, func(o policy.Origin) bool {
+			if o.Kind == policy.FromLog {
+				return o.OwnJob && !p.IsOwnCI(o)
+			}
+			return o.Provenance == "" && !p.TrustsAuthor(o.Author)
+		})
 	}
 	return err
 }
 
 // lookUpAuthors asks for the permission of authors who look like outsiders,
 // because GitHub gives concealed members a stranger's association.
-func lookUpAuthors(ctx context.Context, repo *github.Repo, origins []policy.Origin, enough int, trusts func(policy.Origin) bool) {
+func lookUpAuthors(ctx context.Context, repo *github.Repo, origins []policy.Origin, enough int, inDoubt func(policy.Origin) bool) {
 	var logins []string
 	for _, origin := range origins {
-		if login := origin.Author.Login; login != "" && origin.Provenance == "" && !trusts(origin) && len(logins) < maxLookups && !slices.Contains(logins, login) {
+		if login := origin.Author.Login; login != "" && inDoubt(origin) && len(logins) < maxLookups && !slices.Contains(logins, login) {
 			logins = append(logins, login)
 		}
 	}
@@ -81,7 +88,7 @@ func lookUpAuthors(ctx context.Context, repo *github.Repo, origins []policy.Orig
 		asking.Wait()
 		for i := range origins {
 			if at := slices.Index(batch, origins[i].Author.Login); at >= 0 {
-				if origins[i].Author.Permission = policy.Permission(permissions[at]); !trusts(origins[i]) {
+				if origins[i].Author.Permission = policy.Permission(permissions[at]); inDoubt(origins[i]) {
 					enough--
 				}
 			}
@@ -89,5 +96,18 @@ func lookUpAuthors(ctx context.Context, repo *github.Repo, origins []policy.Orig
 		if !slices.Contains(errs, nil) {
 			return
 		}
+	}
+}
+
+// AuthoredFor returns a function that counts those of a repository's commits that repoward sent for an OS user.
+func (r *Resolver) AuthoredFor(uid uint32) func(repo int64, commits []name.SHA) (int, error) {
+	return func(repo int64, commits []name.SHA) (n int, err error) {
+		err = r.ledger.View(func(tx *store.Tx) {
+			n = len(slices.DeleteFunc(slices.Clone(commits), func(commit name.SHA) bool {
+				by, found := store.AuthorshipOf(tx, repo, commit)
+				return !found || by.UID != uid
+			}))
+		})
+		return n, err
 	}
 }

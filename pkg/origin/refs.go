@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/repoward/repoward/pkg/flow"
@@ -19,44 +19,6 @@ import (
 )
 
 // Which of a repository's refs git may list and fetch without setting the untrusted label.
-
-const (
-	// distrustFor is how long a tip is taken for untrusted before GitHub is asked again, since it may be merged.
-	distrustFor = time.Minute
-	// maxTips bounds the memory of tips. Past it, all are forgotten.
-	maxTips = 100_000
-)
-
-type tipKey struct {
-	repo int64
-	id   name.SHA
-}
-
-// tipMemory has the tips that have been judged: with the zero time if trusted, and otherwise with when that was.
-type tipMemory struct {
-	mu   sync.Mutex
-	tips map[tipKey]time.Time
-}
-
-func (r *Resolver) remember(repo int64, id name.SHA, trusted bool) {
-	r.judged.mu.Lock()
-	defer r.judged.mu.Unlock()
-	if r.judged.tips == nil || len(r.judged.tips) >= maxTips {
-		r.judged.tips = map[tipKey]time.Time{}
-	}
-	if at, known := r.judged.tips[tipKey{repo, id}]; trusted {
-		r.judged.tips[tipKey{repo, id}] = time.Time{}
-	} else if !known || !at.IsZero() {
-		r.judged.tips[tipKey{repo, id}] = r.now()
-	}
-}
-
-func (r *Resolver) recall(repo int64, id name.SHA) (trusted, known bool) {
-	r.judged.mu.Lock()
-	defer r.judged.mu.Unlock()
-	at, known := r.judged.tips[tipKey{repo, id}]
-	return known && at.IsZero(), known && (at.IsZero() || r.now().Sub(at) < distrustFor)
-}
 
 // Refs is one listing of a repository's refs.
 type Refs struct {
@@ -105,8 +67,22 @@ func (l *Refs) Head(branch name.Branch) name.SHA {
 	return name.SHA{}
 }
 
-// HasUntrustedName reports whether an untrusted scope chose a ref's name.
-func (l *Refs) HasUntrustedName(ref gitwire.Ref) bool { return l.t.branches[ref.Branch()].Named }
+// LevelOfName returns that of the scope which chose a ref's name.
+func (l *Refs) LevelOfName(ref gitwire.Ref) flow.Level {
+	if mark := l.t.branches[ref.Branch()]; mark.Named {
+		return mark.Name.Flow().Level
+	}
+	return flow.Trusted
+}
+
+// TipWriter returns the scope for which repoward sent a ref's commit, if it did.
+func (l *Refs) TipWriter(ref gitwire.Ref) (by flow.Writer, err error) {
+	err = l.t.ledger.View(func(tx *store.Tx) {
+		authorship, _ := store.AuthorshipOf(tx, l.t.facts.ID, ref.ID)
+		by = authorship.By
+	})
+	return by, err
+}
 
 // Trusted returns those of refs that are tags, or branches that nothing written for an untrusted scope is on.
 func (l *Refs) Trusted(ctx context.Context, refs []gitwire.Ref) (trusted []gitwire.Ref, err error) {
@@ -137,7 +113,7 @@ func (l *Refs) Trusted(ctx context.Context, refs []gitwire.Ref) (trusted []gitwi
 			return nil, err
 		}
 		for _, ref := range unknown {
-			if isTrusted[ref.Name] = !tainted[ref.ID]; tainted[ref.ID] {
+			if isTrusted[ref.Name] = tainted[ref.ID].Level == flow.Trusted; !isTrusted[ref.Name] {
 				t.remember(t.facts.ID, ref.ID, false)
 			}
 		}
@@ -154,82 +130,40 @@ func (l *Refs) Trusted(ctx context.Context, refs []gitwire.Ref) (trusted []gitwi
 	return trusted, nil
 }
 
-// taintedAmong finds the tips with an ancestor, outside the default branch, that was made for an untrusted scope.
-func (l *Refs) taintedAmong(ctx context.Context, tips []name.SHA) (map[name.SHA]bool, error) {
-	t, tainted := l.t, map[name.SHA]bool{}
+// taintedAmong returns the taint that each tip has from its ancestors outside the default branch.
+func (l *Refs) taintedAmong(ctx context.Context, tips []name.SHA) (map[name.SHA]flow.Taint, error) {
+	t, tainted := l.t, map[name.SHA]flow.Taint{}
 	unmerged, err := t.cache.Unmerged(ctx, t.repo, l.Head(t.facts.DefaultBranch), tips)
-	var found []name.SHA
 	if errors.Is(err, gitcache.ErrTooLarge) { // what is not known is untrusted
-		found = slices.Clone(tips)
+		for _, tip := range tips {
+			tainted[tip] = flow.Taint{Level: flow.Untrusted}
+		}
+		return tainted, nil
 	} else if err != nil {
 		return nil, err
 	}
 	for branch, mark := range t.branches { // a person may have squashed one, which leaves neither ids nor trailers
 		if _, isUnmerged := unmerged[l.Head(branch)]; isUnmerged && !mark.Commit.IsZero() {
-			found = append(found, l.Head(branch))
+			tainted[l.Head(branch)] = tainted[l.Head(branch)].And(mark.Flow())
 		}
 	}
 	children := map[name.SHA][]name.SHA{}
 	err = t.ledger.View(func(tx *store.Tx) {
 		for id, commit := range unmerged {
-			if flow.HasTrailer(commit.Message) || store.IsTaintedCommit(tx, t.facts.ID, id) {
-				found = append(found, id)
+			if own := store.TaintOfCommit(tx, t.facts.ID, id, commit.Message); own.Level != flow.Trusted {
+				tainted[id] = tainted[id].And(own)
 			}
 			for _, parent := range commit.Parents {
 				children[parent] = append(children[parent], id)
 			}
 		}
 	})
-	for ; len(found) > 0; found = found[1:] {
-		if id := found[0]; !tainted[id] {
-			tainted[id], found = true, append(found, children[id]...)
+	for changed := slices.Collect(maps.Keys(tainted)); len(changed) > 0; changed = changed[1:] {
+		for _, child := range children[changed[0]] {
+			if worse := tainted[child].And(tainted[changed[0]]); worse != tainted[child] {
+				tainted[child], changed = worse, append(changed, child)
+			}
 		}
 	}
 	return tainted, err
-}
-
-// Distrusted returns one of ids that no trusted branch or tag is known to reach, or zero.
-func (r *Resolver) Distrusted(ctx context.Context, p *policy.Policy, repo *github.Repo, ids []name.SHA) (name.SHA, error) {
-	facts, err := RepoFacts(ctx, repo)
-	if err != nil || !p.OwnsRepo(repo.Name()) {
-		return ids[0], err
-	}
-	isTrusted := func(id name.SHA) bool { trusted, _ := r.recall(facts.ID, id); return trusted }
-	if ids = slices.DeleteFunc(slices.Clone(ids), isTrusted); len(ids) == 0 {
-		return name.SHA{}, nil
-	} else if _, known := r.recall(facts.ID, ids[0]); known {
-		return ids[0], nil
-	}
-	listing, err := r.ListRefs(ctx, p, repo, gitwire.Tags)
-	if err != nil {
-		return ids[0], err
-	}
-	trusted, err := listing.Trusted(ctx, listing.All)
-	if err != nil {
-		return ids[0], err
-	}
-	if ids = slices.DeleteFunc(ids, isTrusted); len(ids) == 0 {
-		return name.SHA{}, nil
-	}
-	cached, err := r.cache.Repo(ctx, facts.ID, repo, gitwire.IDs(trusted))
-	if errors.Is(err, gitcache.ErrTooLarge) { // what is not known is untrusted
-		return ids[0], nil
-	} else if err != nil {
-		return ids[0], err
-	}
-	defer cached.Close()
-	if reached, err := cached.Reaches(ctx, gitwire.IDs(trusted), ids); err != nil || !reached {
-		return ids[0], err
-	}
-	return name.SHA{}, nil
-}
-
-// AuthoredFor returns a function that counts those of a repository's commits that repoward sent for an OS user.
-func (r *Resolver) AuthoredFor(uid uint32) func(repo int64, commits []name.SHA) (int, error) {
-	return func(repo int64, commits []name.SHA) (n int, err error) {
-		err = r.ledger.View(func(tx *store.Tx) {
-			n = len(slices.DeleteFunc(slices.Clone(commits), func(commit name.SHA) bool { return !store.IsAuthored(tx, repo, commit, uid) }))
-		})
-		return n, err
-	}
 }

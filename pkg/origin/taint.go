@@ -47,82 +47,45 @@ func (r *Resolver) loadTaint(ctx context.Context, repo *github.Repo) (t *taint, 
 
 // addProvenance marks the origins of text that repoward itself wrote, on this host or another.
 func (t *taint) addProvenance(ctx context.Context, p *policy.Policy, origins []policy.Origin) error {
+	vouched := make([]bool, len(origins))
 	if err := t.ledger.View(func(tx *store.Tx) {
-		for i, origin := range origins {
-			if origin.Posting.Kind != "" {
-				origins[i].Provenance = store.ProvenanceOf(tx, t.facts.ID, origin.Posting)
+		for i := range origins {
+			if origin := &origins[i]; origin.Posting.Kind != "" {
+				own, taint := store.ProvenanceOf(tx, t.facts.ID, origin.Posting)
+				if own {
+					origin.Provenance = flow.Clean
+				}
+				origin.AddTaint(taint)
+				vouched[i] = own || p.TrustsAuthor(origin.Author)
 			}
 		}
 	}); err != nil {
 		return err
 	}
-	type place struct {
-		kind   policy.OriginKind
-		commit name.SHA
-		branch name.Branch
-	}
-	known := map[place]policy.Origin{}
+	known := map[place]standing{}
 	for i := range origins {
 		origin := &origins[i]
 		for _, branch := range origin.Names {
-			if t.branches[branch].Named && t.stillTainted(ctx, branch) {
-				origin.Provenance = flow.Tainted
+			if mark := t.branches[branch]; mark.Named && t.stillTainted(ctx, branch) {
+				origin.AddTaint(mark.Name.Flow())
 			}
 		}
-		if origin.Commit.IsZero() || origin.Kind == policy.FromFork {
-			continue
-		}
-		at := place{origin.Kind, origin.Commit, origin.Branch}
-		if same, ok := known[at]; ok {
-			origin.OnBranch, origin.Provenance = same.OnBranch, same.Provenance
-			continue
-		}
-		if origin.Kind == policy.FromCommit && !origin.OnBranch {
-			origin.OnBranch, _ = t.repo.IsOnBranch(ctx, origin.Commit) // what is not known is untrusted
-		}
-		// Only a merge reaches these branches, and merging ends the taint.
-		merged := origin.Branch == t.facts.DefaultBranch || p.Branches.Protected.Match(origin.Branch)
-		if origin.OnBranch && !merged {
-			if tainted, err := t.coversCommit(ctx, origin.Commit, origin.Branch); err != nil {
-				return err
-			} else if tainted {
-				origin.Provenance = flow.Tainted
+		if !origin.Commit.IsZero() && origin.Kind != policy.FromFork && (origin.Kind != policy.FromLog || origin.OnBranch || origin.OwnJob) {
+			at := place{origin.Commit, origin.Branch, origin.OnBranch || origin.Kind == policy.FromLog}
+			if _, judged := known[at]; !judged {
+				var err error
+				if known[at], err = t.standingOf(ctx, p, at); err != nil {
+					return err
+				}
 			}
+			origin.OnBranch = origin.OnBranch || origin.Kind == policy.FromCommit && known[at].onBranch
+			origin.AddTaint(known[at].taint)
 		}
-		known[at] = *origin
+		if origin.Kind == policy.FromLog || origin.Kind == policy.FromAuthor && !vouched[i] { // more of it is somebody else's
+			origin.By = ""
+		}
 	}
 	return nil
-}
-
-// coversCommit reports whether a commit is on a tainted branch, or has an
-// ancestor outside the default branch that was made for an untrusted scope.
-func (t *taint) coversCommit(ctx context.Context, commit name.SHA, branch name.Branch) (bool, error) {
-	if t.stillTainted(ctx, branch) {
-		return true, nil
-	}
-	own, complete, err := t.repo.Unmerged(ctx, t.facts.DefaultBranch, commit)
-	if err != nil {
-		return false, err
-	}
-	var tainted bool
-	if err := t.ledger.View(func(tx *store.Tx) {
-		tainted = !complete && t.exists || slices.ContainsFunc(own, func(c github.Commit) bool {
-			return flow.HasTrailer(c.Message) || store.IsTaintedCommit(tx, t.facts.ID, c.SHA)
-		})
-	}); err != nil || tainted || len(own) == 0 {
-		return tainted, err
-	}
-	// A person may have squashed a tainted branch, which leaves neither ids nor trailers.
-	for other := range t.branches {
-		tip, err := t.tipOf(ctx, other)
-		if err != nil {
-			return false, err
-		}
-		if slices.ContainsFunc(own, func(c github.Commit) bool { return c.SHA == tip }) && t.stillTainted(ctx, other) {
-			return true, nil
-		}
-	}
-	return false, nil
 }
 
 // history is a handle for asking what became of a branch, which the tool's own token may not. Nothing that it reads is shown.

@@ -25,7 +25,7 @@ type account struct {
 	gids []uint32
 }
 
-func accountOf(uid uint32) account { return account{uid, policy.GroupsOf(uid)} }
+func accountOf(user policy.User) account { return account{user.UID, user.Groups()} }
 
 func (a account) may(use Use, e entry) bool {
 	mode := Use(e.Mode().Perm())

@@ -9,18 +9,20 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/repoward/repoward/pkg/policy"
 )
 
 const maxSymlinks = 40
 
 // WritableBy returns the file or folder through which an OS user could change
 // what path names, or "" if there is none.
-func WritableBy(uid uint32, path string) (weak string, err error) {
-	who := accountOf(uid)
+func WritableBy(user policy.User, path string) (weak string, err error) {
+	who := accountOf(user)
 	_, err = walk(path, func(e entry) bool {
 		switch mode := e.Mode(); {
 		case mode.Type() == fs.ModeSymlink, mode.IsDir() && mode&fs.ModeSticky != 0:
-			if e.owner() != uid { // as in /tmp, only an entry's owner can replace it
+			if e.owner() != who.uid { // as in /tmp, only an entry's owner can replace it
 				return true
 			}
 		case !who.may(Write, e):
@@ -37,8 +39,8 @@ func WritableBy(uid uint32, path string) (weak string, err error) {
 
 // Allows reports whether an OS user could get to path and use it in that way.
 // It needs to look no further than the first folder that is closed to the user.
-func Allows(uid uint32, use Use, path string) (bool, error) {
-	who := accountOf(uid)
+func Allows(user policy.User, use Use, path string) (bool, error) {
+	who := accountOf(user)
 	last, err := walk(path, func(e entry) bool { return !e.IsDir() || who.may(Enter, e) })
 	return last != nil && who.may(use, *last), err
 }

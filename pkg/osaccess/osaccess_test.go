@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/repoward/repoward/pkg/policy"
 	"golang.org/x/sys/unix"
 )
 
@@ -48,14 +49,14 @@ func (w tree) file(path string, mode fs.FileMode) {
 
 func (w tree) wantWeak(uid uint32, path, want string) {
 	w.Helper()
-	if got, err := WritableBy(uid, path); err != nil || filepath.Base(got) != filepath.Base(want) {
+	if got, err := WritableBy(policy.UserOf(uid), path); err != nil || filepath.Base(got) != filepath.Base(want) {
 		w.Errorf("uid %d can change %s through %q (%v), want %q", uid, path, got, err, want)
 	}
 }
 
 func (w tree) wantAllowed(uid uint32, use Use, path string, want bool) {
 	w.Helper()
-	if got, err := Allows(uid, use, path); err != nil || got != want {
+	if got, err := Allows(policy.UserOf(uid), use, path); err != nil || got != want {
 		w.Errorf("uid %d, use %d of %s: %v (%v), want %v", uid, use, path, got, err, want)
 	}
 }
@@ -83,10 +84,10 @@ func TestWritableByFollowsFoldersAndSymlinks(t *testing.T) {
 	} {
 		w.wantWeak(stranger, path, want)
 	}
-	if _, err := WritableBy(stranger, "safe/loop"); !errors.Is(err, syscall.ELOOP) {
+	if _, err := WritableBy(policy.UserOf(stranger), "safe/loop"); !errors.Is(err, syscall.ELOOP) {
 		t.Errorf("a loop: %v", err)
 	}
-	if weak, err := WritableBy(uint32(os.Geteuid()), "safe/policy"); weak == "" {
+	if weak, err := WritableBy(policy.UserOf(uint32(os.Geteuid())), "safe/policy"); weak == "" {
 		t.Errorf("the owner cannot write: %v", err)
 	}
 }
@@ -128,7 +129,7 @@ func TestAllowsNeedsEveryFolderOnTheWay(t *testing.T) {
 	w.wantAllowed(stranger, Write, "unlisted/token", false)
 	w.wantAllowed(stranger, Enter, "unlisted", true)
 	w.wantAllowed(0, Read, "closed/token", true)
-	if _, err := Allows(stranger, Read, "unlisted/absent"); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := Allows(policy.UserOf(stranger), Read, "unlisted/absent"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing file: %v", err)
 	}
 }

@@ -3,22 +3,50 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"os/user"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
+
+// NoUser is the kernel's "no user", which no policy can list.
+const NoUser = math.MaxUint32
+
+// User is an OS user.
+type User struct {
+	UID uint32
+	// Groups asks the user database once, and only when that is needed.
+	Groups func() []uint32
+}
+
+// UserOf returns the user with a uid, whose process may have a group that the user database does not give it.
+func UserOf(uid uint32, gids ...uint32) User {
+	return User{uid, sync.OnceValue(func() []uint32 { return append(groupsOf(uid), gids...) })}
+}
+
+// IsIn reports whether the user is in a group.
+func (u User) IsIn(gid uint32) bool { return slices.Contains(u.Groups(), gid) }
 
 // Accounts is a set of OS users and groups, resolved when the policy is
 // loaded. Root is in it only if listed.
 type Accounts struct{ uids, gids []uint32 }
 
 // Includes reports whether the user or one of its groups is in the set.
-func (a Accounts) Includes(uid uint32, gids []uint32) bool {
-	return slices.Contains(a.uids, uid) ||
-		slices.ContainsFunc(gids, func(gid uint32) bool { return slices.Contains(a.gids, gid) })
+func (a Accounts) Includes(who User) bool {
+	return slices.Contains(a.uids, who.UID) || slices.ContainsFunc(a.gids, who.IsIn)
+}
+
+// Users returns each listed user, and a member of each listed group.
+func (a Accounts) Users() (users []User) {
+	for _, uid := range a.uids {
+		users = append(users, UserOf(uid))
+	}
+	for _, gid := range a.gids {
+		users = append(users, UserOf(NoUser, gid))
+	}
+	return users
 }
 
 // add puts in a user's name, a uid, or "%" and a group's name or gid.
@@ -34,9 +62,9 @@ func (a *Accounts) add(account string) error {
 	return err
 }
 
-// GroupsOf returns a user's primary and supplementary groups from the user
+// groupsOf returns a user's primary and supplementary groups from the user
 // database, or none if it has no entry.
-func GroupsOf(uid uint32) []uint32 {
+func groupsOf(uid uint32) []uint32 {
 	u, err := user.LookupId(strconv.FormatUint(uint64(uid), 10))
 	if err != nil {
 		return nil
@@ -50,16 +78,6 @@ func GroupsOf(uid uint32) []uint32 {
 		}
 	}
 	return gids
-}
-
-// PrincipalByUID returns the principal that an OS user is.
-func (p *Policy) PrincipalByUID(uid uint32) (Principal, bool) {
-	for _, principal := range p.Principals {
-		if principal.UID == uid {
-			return principal, true
-		}
-	}
-	return Principal{}, false
 }
 
 // resolveUser takes a uid as it is, since containers often run as one that
@@ -94,18 +112,8 @@ func isOSID(s string) bool { return strings.Trim(s, "-0123456789") == "" }
 
 func parseOSID(s string) (uint32, error) {
 	id, err := strconv.ParseUint(s, 10, 32)
-	// The kernel uses the largest value for "no user".
-	if err != nil || id == math.MaxUint32 {
+	if err != nil || id == NoUser {
 		return 0, errors.New("an id must be from 0 to 4294967294")
 	}
 	return uint32(id), nil
-}
-
-// PrincipalNamed returns a principal, or an error that lists them.
-func (p *Policy) PrincipalNamed(wanted string) (Principal, error) {
-	principal, listed := p.Principals[wanted]
-	if !listed {
-		return principal, fmt.Errorf("the policy has no principal %.40q; it has: %s", wanted, strings.Join(slices.Sorted(maps.Keys(p.Principals)), ", "))
-	}
-	return principal, nil
 }

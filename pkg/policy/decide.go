@@ -90,12 +90,14 @@ type judgement struct {
 }
 
 func judge(p *Policy, req Request, effects Effects, facts Facts, final bool) *judgement {
-	principal, listed := p.PrincipalByUID(req.UID)
-	j := &judgement{policy: p, principal: principal, req: req, effects: effects, facts: facts, final: final}
+	principal, listed := p.PrincipalOf(req.UID, req.Group)
+	j := &judgement{policy: p.For(principal.Role), principal: principal, req: req, effects: effects, facts: facts, final: final}
 	if facts.Labels != nil {
 		j.labels = *facts.Labels
 	}
-	if !listed {
+	if !listed && p.hasGroups() {
+		j.deny(RulePrincipalUnknown, "OS user %d is not a principal. A group does not cover a user who may use the admin socket, or who is in two principals' groups. Ask an operator.", req.UID)
+	} else if !listed {
 		j.deny(RulePrincipalUnknown, "OS user %d is not a principal. Ask an operator to list it under principals in the policy.", req.UID)
 	}
 	// A later stage means nothing once an earlier one has denied the call.
@@ -106,7 +108,7 @@ func judge(p *Policy, req Request, effects Effects, facts Facts, final bool) *ju
 		{j.checkRepo},
 		{j.checkGit},
 		{j.checkPublicRun},
-		{j.checkFlow, j.checkBranch, j.checkPullRequest, j.checkPaths, j.checkPush, j.checkSizes, j.checkTexts, j.checkApproval, j.checkReviews},
+		{j.checkFlow, j.checkBranch, j.checkPullRequest, j.checkPaths, j.checkPush, j.checkSizes, j.checkTexts, j.checkApproval, j.checkReviews, j.checkBehind},
 	} {
 		if len(j.denials) > 0 {
 			break
@@ -151,7 +153,7 @@ func (j *judgement) conclude() Verdict {
 	case usage.Pending >= j.policy.Approvals.MaxPending:
 		j.deny(RuleMaxPending, "%d calls already wait for approval. Ask an operator to decide those first.", usage.Pending)
 	default:
-		return Verdict{Decision: ApprovalRequired, Reasons: j.holds}
+		return Verdict{Decision: ApprovalRequired, Reasons: j.holds, FollowUp: j.followUp()}
 	}
 	return Verdict{Decision: Deny, Reasons: j.denials}
 }
@@ -196,6 +198,12 @@ func (j *judgement) checkApproval() {
 	}
 	if j.effects.Irreversible || slices.Contains(j.principal.Role.RequireApproval, j.req.Tool) {
 		j.hold(RuleRequireApproval, "%s always needs approval.", j.req.Tool)
+	}
+}
+
+func (j *judgement) checkBehind() {
+	if change := j.facts.Change; change != nil && change.Behind != "" {
+		j.hold(RuleBehind, "It builds on %s, which is still held. Approving this call carries out both.", change.Behind)
 	}
 }
 

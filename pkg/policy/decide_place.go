@@ -54,23 +54,19 @@ func (j *judgement) protects(branch name.Branch) bool {
 		j.facts.Repo != nil && strings.EqualFold(branch.String(), j.facts.Repo.DefaultBranch.String())
 }
 
-func (j *judgement) isAgentBranch(branch name.Branch) bool {
-	return strings.HasPrefix(branch.String(), j.policy.Branches.AgentPrefix)
-}
-
 func (j *judgement) checkBranch() {
-	branch, change, prefix := j.effects.Branch, j.facts.Change, j.policy.Branches.AgentPrefix
+	branch, change, prefix := j.effects.Branch, j.facts.Change, j.policy.Branches.Prefixes()
 	switch {
 	case branch.IsZero():
 	case j.protects(branch) || change != nil && change.Branch != nil && change.Branch.Protected:
 		j.deny(RuleProtected, "%s is protected. Use a new branch that starts with %s, and a pull request.", branch, prefix)
-	case !j.isAgentBranch(branch) && (!j.effects.CommitOnly || !j.isGranted(branch)):
+	case !j.policy.Branches.IsAgents(branch) && (!j.effects.CommitOnly || !j.isGranted(branch)):
 		j.deny(RuleAgentPrefix, "%s is not an agent's branch. Use one that starts with %s.", branch, prefix)
 	}
 	if change == nil || change.Rerun == nil {
 		return
 	}
-	if branch := change.Rerun.Branch; !j.isAgentBranch(branch) && !j.isGranted(branch) || j.protects(branch) {
+	if branch := change.Rerun.Branch; !j.policy.Branches.IsAgents(branch) && !j.isGranted(branch) || j.protects(branch) {
 		j.hold(RuleAgentPrefix, "The workflow run is not of a branch under %s, so it may deploy or run an outsider's code.", prefix)
 	}
 }

@@ -20,8 +20,8 @@ approvals: {github_review: {enabled: true}}
 
 type testWrite effect.Footprint
 
-func (w testWrite) Footprint() effect.Footprint { return effect.Footprint(w) }
-func (w testWrite) Marked() effect.Write        { return w }
+func (w testWrite) Footprint() effect.Footprint    { return effect.Footprint(w) }
+func (w testWrite) Marked(flow.Level) effect.Write { return w }
 
 func parsed[T any](parse func(string) (T, error), text string) T {
 	value, _ := parse(text)

@@ -93,7 +93,7 @@ func TestReferenceListsEveryKeyDefaultAndBuiltInPath(t *testing.T) {
 
 	_, lists, _ := strings.Cut(text, "### Built-in lists")
 	blocks := strings.Split(lists, "```")
-	denyRead, denyWrite, _, _ := Paths{}.Describe()
+	denyRead, denyWrite := patternTexts(builtinDenyRead), patternTexts(builtinDenyWrite)
 	wantLoaded(t, strings.Fields(blocks[1]), denyRead)
 	wantLoaded(t, strings.Fields(blocks[3]), denyWrite)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/repoward/repoward/pkg/effect"
+	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/name"
 )
 
@@ -30,6 +31,8 @@ type Effects struct {
 	Reruns bool        `json:"reruns,omitzero"`
 	// Replaces says that it overwrites a comment.
 	Replaces bool `json:"replaces,omitzero"`
+	// Routine says that every write is of a kind that a limited label or a follow-up can cover.
+	Routine bool `json:"routine,omitzero"`
 	// Answer is set for the writes that an unattended allowance can cover.
 	Answer *Answer `json:"answer,omitempty"`
 	// Push is set for git's push, whose paths and limits are its own.
@@ -54,7 +57,7 @@ var errMixedWrites = errors.New("one call may write to one branch, and make one 
 
 // EffectsOf adds up the footprints of a call's writes.
 func EffectsOf(writes []effect.Write) (*Effects, error) {
-	e := &Effects{writes: slices.Clone(writes), CommitOnly: len(writes) == 1}
+	e := &Effects{writes: slices.Clone(writes), CommitOnly: len(writes) == 1, Routine: len(writes) > 0}
 	for i, write := range writes {
 		f := write.Footprint()
 		if !f.Branch.IsZero() && !e.Branch.IsZero() && f.Branch != e.Branch || f.Commit != nil && e.Files > 0 ||
@@ -74,8 +77,15 @@ func EffectsOf(writes []effect.Write) (*Effects, error) {
 			e.Push = &PushEffects{Commits: len(p.Commits), Files: p.Files, Bytes: p.Bytes, Drops: p.Drops, Paths: p.Paths}
 		}
 		e.addAnswer(f, i == 0)
+		e.Routine = e.Routine && isRoutine(f)
 	}
 	return e, nil
+}
+
+// isRoutine lists what carrying on with a branch takes. A new kind of write is not routine until it is named here.
+func isRoutine(f effect.Footprint) bool {
+	return !f.Deletes && f.Merge == nil && len(f.Labels) == 0 &&
+		(f.Creates || f.Commit != nil || f.Push != nil || f.Pull != nil || f.Rerun != 0 || f.Posts == flow.Comment || f.Posts == flow.ReviewComment)
 }
 
 func (e *Effects) addFiles(files []effect.File) {

@@ -11,6 +11,8 @@ type Facts struct {
 	Caller
 	Labels *flow.Labels `json:"labels,omitempty"`
 	Usage  *Usage       `json:"usage,omitempty"`
+	// FollowUps are the scope's live ones.
+	FollowUps []FollowUp `json:"follow_ups,omitempty"`
 
 	Repo *RepoFacts `json:"repo,omitempty"`
 	// RepoMissing says that GitHub knows no such repository, or hides it.
@@ -52,6 +54,8 @@ const (
 type RunFacts struct {
 	Trigger *Trigger `json:"trigger,omitempty"`
 	Grant   *Grant   `json:"grant,omitempty"`
+	// CheckoutID is that of the repository whose files the agent has on disk.
+	CheckoutID int64 `json:"checkout_id,omitzero"`
 	// Drawn, in a held call's copy, is what the run had by then used of its unattended allowance.
 	Drawn Usage `json:"drawn,omitzero"`
 }
@@ -104,6 +108,27 @@ type Change struct {
 	Rerun    *RerunFacts    `json:"rerun,omitempty"`
 	Replaced *ReplacedFacts `json:"replaced,omitempty"`
 	Dropped  *DroppedFacts  `json:"dropped,omitempty"`
+
+	// Work is set for routine writes of a labelled scope, if they concern one of the repository's own branches.
+	Work *WorkFacts `json:"work,omitempty"`
+	// Behind is the id of a held call that the writes build on.
+	Behind string `json:"behind,omitzero"`
+}
+
+// WorkFacts describes writes that carry on with one branch, its pull request or its CI.
+type WorkFacts struct {
+	Branch name.Branch `json:"branch"`
+	// Triggers are those of its comments, titles and bodies. Mentions of people on the pull request are left out.
+	Triggers TextTriggers `json:"triggers,omitzero"`
+}
+
+// FollowUp lets a scope carry on with one branch, despite labels that an approver has accepted.
+type FollowUp struct {
+	RepoID int64       `json:"repo_id"`
+	Branch name.Branch `json:"branch"`
+	// Untrusted says that it lifts that label's hold, and Private for which repositories it lifts the other's.
+	Untrusted bool    `json:"untrusted,omitzero"`
+	Private   []int64 `json:"private,omitempty"`
 }
 
 // DroppedFacts describes the commits that a forced push takes off its branch.
@@ -162,9 +187,20 @@ type RerunFacts struct {
 type Usage struct {
 	Writes  int `json:"writes,omitzero"`
 	Pending int `json:"pending,omitzero"`
-	// Comments and Reviews count what a run has drawn from its unattended allowance.
+	// Comments and Reviews count what a run has drawn from its unattended allowance on its trigger.
 	Comments int `json:"comments,omitzero"`
 	Reviews  int `json:"reviews,omitzero"`
+	// Threads counts the threads, beside its trigger, on which it has drawn. Thread is the one that the call answers.
+	Threads int         `json:"threads,omitzero"`
+	Thread  ThreadUsage `json:"thread,omitzero"`
+}
+
+// ThreadUsage is what a run has done on one thread that is not its trigger.
+type ThreadUsage struct {
+	Read     bool `json:"read,omitzero"`
+	Comments int  `json:"comments,omitzero"`
+	Reviews  int  `json:"reviews,omitzero"`
+	Labels   int  `json:"labels,omitzero"`
 }
 
 // BudgetPeriod names what limits.max_writes is counted over.

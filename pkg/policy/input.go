@@ -20,8 +20,12 @@ type Input struct {
 	Waiver   Waiver   `json:"waiver,omitzero"`
 	// TrustedOnly says that the caller asked for outsiders' text to be withheld.
 	TrustedOnly bool `json:"trusted_only,omitzero"`
+	// Unfiltered says that it asked for that text to be shown.
+	Unfiltered bool `json:"unfiltered,omitzero"`
+	// Workspace is the folder that the scope belongs to, if any.
+	Workspace string `json:"workspace,omitzero"`
 	// Shown has each distinct origin of the text that the result held, and
-	// Withheld those that trusted_only kept out of it.
+	// Withheld those that were kept out of it.
 	Shown    []Origin `json:"shown,omitempty"`
 	Withheld []Origin `json:"withheld,omitempty"`
 	// Gained is what the call added to its scope's labels, whether or not they had it already.
@@ -41,7 +45,7 @@ type Input struct {
 // called which tool where, and what came of it.
 func (in Input) Outline(wholeBytes int) Input {
 	req := in.Request
-	in.Request = Request{UID: req.UID, Tool: req.Tool, Repo: req.Repo, Write: req.Write, DryRun: req.DryRun, Effects: Effects{Merges: req.Merges}}
+	in.Request = Request{UID: req.UID, Group: req.Group, Tool: req.Tool, Repo: req.Repo, Write: req.Write, DryRun: req.DryRun, Effects: Effects{Merges: req.Merges}}
 	in.Facts.Change, in.Shown, in.Withheld, in.OmittedBytes = nil, nil, nil, wholeBytes
 	return in
 }

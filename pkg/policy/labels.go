@@ -18,16 +18,22 @@ type Reading struct {
 func (p *Policy) LabelsOf(r Reading) flow.Labels {
 	var found flow.Labels
 	if r.Facts.Visibility != Public {
-		found.Private = []flow.Source{{Repo: r.Repo, RepoID: r.Facts.ID}}
+		if found.Private = []flow.Source{{Repo: r.Repo, RepoID: r.Facts.ID}}; r.Repo.IsZero() {
+			found.Private[0].What = "a git remote that is not on this GitHub"
+		}
 	}
+	worst := flow.Trusted
 	for _, origin := range r.Origins {
-		if !p.Trusts(r.Repo, r.Facts.Visibility, origin) {
-			source := flow.Source{Repo: r.Repo, What: origin.What, TitleOnly: origin.TitleOnly}
-			if origin.Provenance == flow.Tainted {
+		if level := p.LevelOf(r.Repo, r.Facts.Visibility, origin); level != flow.Trusted {
+			source := flow.Source{Repo: r.Repo, What: origin.What, TitleOnly: origin.TitleOnly, OwnCI: level == flow.Limited, Thread: origin.Posting.Number()}
+			if origin.Taint().Level != flow.Trusted {
 				source.What += flow.SecondHand
 			}
-			found.Untrusted = append(found.Untrusted, source)
+			found.Untrusted, worst = append(found.Untrusted, source), max(worst, level)
 		}
+	}
+	if worst == flow.Limited {
+		found.LimitedTo = r.Facts.ID
 	}
 	labels, _ := flow.Labels{}.Join(found)
 	return labels

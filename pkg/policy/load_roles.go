@@ -13,7 +13,7 @@ var builtinRoles = []string{"reader", "contributor", "maintainer"}
 
 // extend returns base with the tools whose lowest role is the one named.
 func (c Catalog) extend(base Role, roleName string) Role {
-	role := Role{Name: roleName, Tools: slices.Clone(base.Tools), RequireApproval: slices.Clone(base.RequireApproval)}
+	role := Role{Name: roleName, RoleRules: base.RoleRules, Tools: slices.Clone(base.Tools), RequireApproval: slices.Clone(base.RequireApproval)}
 	for _, tool := range c {
 		if tool.Role != roleName {
 			continue
@@ -35,9 +35,9 @@ type roleSet struct {
 	flattened map[string]Role
 }
 
-func (l *loader) roles() roleSet {
+func (l *loader) roles(topLevel RoleRules) roleSet {
 	own := slices.Sorted(maps.Keys(l.doc.Roles))
-	s := roleSet{l, slices.Concat(builtinRoles, own), l.tools.extend(Role{}, "any"), map[string]Role{}}
+	s := roleSet{l, slices.Concat(builtinRoles, own), l.tools.extend(Role{RoleRules: topLevel}, "any"), map[string]Role{}}
 	role := s.root
 	for _, roleName := range builtinRoles {
 		role = l.tools.extend(role, roleName)
@@ -87,6 +87,7 @@ func (s roleSet) flatten(roleName string, heirs []string) Role {
 	} else if d.Repos != nil {
 		s.add(at.key("repos"), "an empty list would leave the role no repository; list some, or remove the key to narrow nothing")
 	}
+	role.RoleRules = s.roleRules(at, role.RoleRules, d.Paths, d.PullRequests, d.Limits)
 	role.TrustedOnly = role.TrustedOnly || d.TrustedOnly
 	if d.Unattended != nil {
 		role.Unattended = s.unattended(at.key("unattended"), *d.Unattended)
@@ -111,6 +112,7 @@ func (l *loader) unattended(at keyPath, d unattendedDoc) Unattended {
 	return Unattended{
 		Comments:     l.between(at.key("comments"), d.Comments, 0, 1000),
 		Reviews:      l.between(at.key("reviews"), d.Reviews, 0, 1000),
+		Threads:      l.between(at.key("threads"), d.Threads, 0, 1000),
 		Labels:       parseItems(l, at.key("labels"), d.Labels, parseLabel),
 		LinkHosts:    parseItems(l, at.key("link_hosts"), d.LinkHosts, parseLinkHost),
 		DenyPatterns: parseItems(l, at.key("deny_patterns"), d.DenyPatterns, parseRegexp),

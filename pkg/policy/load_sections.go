@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -18,24 +19,30 @@ func (l *loader) policy() *Policy {
 		l.add("version", "%d: this repoward reads only version 1", d.Version)
 	}
 	p := &Policy{
-		Mode:         checkChoice(l, "mode", d.Mode, ModeLive, ModeDryRun),
-		SingleUser:   d.SingleUser,
-		Operators:    l.accounts("operators", d.Operators),
-		Launchers:    l.accounts("launchers", d.Launchers),
-		Repos:        l.repos(),
-		Branches:     l.branches(),
-		Paths:        l.paths(),
-		PullRequests: l.pullRequests(),
-		Flow:         l.flow(),
-		Approvals:    l.approvals(),
-		Limits:       l.limits(),
-		RateLimits:   l.rateLimits(),
-		Content:      Content{parseItems(l, "content.extra_secret_patterns", d.Content.ExtraSecretPatterns, parseRegexp)},
-		Receipts:     Receipts(d.Receipts),
-		GitHub:       l.gitHub(),
-		GitHubAuth:   l.gitHubAuth(),
+		Mode:       checkChoice(l, "mode", d.Mode, ModeLive, ModeDryRun),
+		SingleUser: d.SingleUser,
+		Operators:  l.accounts("operators", d.Operators),
+		Launchers:  l.accounts("launchers", d.Launchers),
+		Auditors:   l.accounts("auditors", d.Auditors),
+		Approvers:  l.approvers(),
+		Gateway:    l.gateway(),
+		Repos:      l.repos(),
+		Branches:   l.branches(),
+		RoleRules:  l.roleRules("", RoleRules{PullRequests: defaultPullRequests, Limits: defaultLimits}, d.Paths, d.PullRequests, d.Limits),
+		Flow:       l.flow(),
+		Approvals:  l.approvals(),
+		RateLimits: l.rateLimits(),
+		Content:    Content{parseItems(l, "content.extra_secret_patterns", d.Content.ExtraSecretPatterns, parseRegexp)},
+		Receipts:   Receipts(d.Receipts),
+		GitHub:     l.gitHub(),
+		GitHubAuth: l.gitHubAuth(),
 	}
-	p.Principals = l.principals(l.roles(), p.Operators, p.Launchers)
+	p.Principals = l.principals(p, l.roles(p.RoleRules))
+	p.byRole = map[string]*Policy{}
+	for _, principal := range p.Principals {
+		own := *p
+		own.RoleRules, p.byRole[principal.Role.Name] = principal.Role.RoleRules, &own
+	}
 	return p
 }
 
@@ -53,40 +60,27 @@ func (l *loader) repos() Repos {
 }
 
 func (l *loader) branches() Branches {
-	const at = "branches.agent_prefix"
-	prefix := l.doc.Branches.AgentPrefix
+	const at keyPath = "branches.agent_prefix"
+	prefixes := l.doc.Branches.AgentPrefix
 	protected := parseItems(l, "branches.protected", l.doc.Branches.Protected, func(s string) (BranchPattern, error) {
 		return parseBranchPattern(s, true)
 	})
-	// No pattern holds "~", so one that matches it there matches any ending.
-	covering := slices.IndexFunc(protected, func(p BranchPattern) bool { return p.match(prefix + "~") })
-	switch sample, err := name.ParseBranch(prefix + "x"); {
-	case prefix == "":
-		l.add(at, "must not be empty, or agents could write to anyone's branch")
-	case err != nil || sample.String() != prefix+"x":
-		l.add(at, "%s: must be the start of a branch name, such as agent/, without * or refs/heads/", quoteValue(prefix))
-	case covering >= 0:
-		l.add(at, "%s: every such branch is protected by %q, so agents could write to none", quoteValue(prefix), protected[covering])
+	if len(prefixes) == 0 {
+		l.add(at, "must not be empty; list the start of agents' branch names, such as agent/")
 	}
-	return Branches{AgentPrefix: prefix, Protected: protected}
-}
-
-func (l *loader) paths() Paths {
-	d := l.doc.Paths
-	return Paths{
-		denyRead:   parseItems(l, "paths.deny_read", d.DenyRead, parsePathPattern),
-		denyWrite:  parseItems(l, "paths.deny_write", d.DenyWrite, parsePathPattern),
-		allowRead:  parseItems(l, "paths.allow_read", d.AllowRead, parsePathPattern),
-		allowWrite: parseItems(l, "paths.allow_write", d.AllowWrite, parsePathPattern),
+	for _, prefix := range prefixes {
+		// No pattern holds "~", so one that matches it there matches any ending.
+		covering := slices.IndexFunc(protected, func(p BranchPattern) bool { return p.match(prefix + "~") })
+		switch sample, err := name.ParseBranch(prefix + "x"); {
+		case prefix == "":
+			l.add(at, "must not be empty, or agents could write to anyone's branch")
+		case err != nil || sample.String() != prefix+"x":
+			l.add(at, "%s: must be the start of a branch name, such as agent/, without * or refs/heads/", quoteValue(prefix))
+		case covering >= 0:
+			l.add(at, "%s: every such branch is protected by %q, so agents could write to none", quoteValue(prefix), protected[covering])
+		}
 	}
-}
-
-func (l *loader) pullRequests() PullRequests {
-	d := l.doc.PullRequests
-	bases := parseItems(l, "pull_requests.allowed_bases", d.AllowedBases, func(s string) (BranchPattern, error) {
-		return parseBranchPattern(s, false)
-	})
-	return PullRequests{ForceDraft: d.ForceDraft, AllowedBases: bases, AllowMerge: d.AllowMerge}
+	return Branches{AgentPrefixes: prefixes, Protected: protected}
 }
 
 func (l *loader) flow() Flow {
@@ -95,10 +89,16 @@ func (l *loader) flow() Flow {
 	for i, group := range d.Share {
 		share = append(share, parseItems(l, keyPath("flow.share").item(i), group, parseNamedRepoPattern))
 	}
+	d.OnUntrusted = checkChoice(l, "flow.on_untrusted", d.OnUntrusted, UntrustedNeedsApproval, UntrustedIsDenied)
+	if d.OwnCI == "" && d.OnUntrusted == UntrustedIsDenied {
+		d.OwnCI = OwnCIHolds
+	}
 	return Flow{
+		Outsiders:           checkChoice(l, "flow.outsiders", d.Outsiders, OutsidersWithheld, OutsidersShown),
+		OwnCI:               checkChoice(l, "flow.own_ci", cmp.Or(d.OwnCI, OwnCIContinues), OwnCIContinues, OwnCIHolds),
 		TrustedAssociations: parseItems(l, "flow.trusted_associations", d.TrustedAssociations, parseAssociation),
 		TrustedUsers:        parseItems(l, "flow.trusted_users", d.TrustedUsers, parseLogin),
-		OnUntrusted:         checkChoice(l, "flow.on_untrusted", d.OnUntrusted, UntrustedNeedsApproval, UntrustedIsDenied),
+		OnUntrusted:         d.OnUntrusted,
 		TrustLogs:           d.TrustLogs,
 		SingleRepo:          d.SingleRepo,
 		Share:               share,
@@ -118,27 +118,6 @@ func (l *loader) approvals() Approvals {
 		MaxPending:   l.between("approvals.max_pending", d.MaxPending, 1, 10_000),
 		GitHubReview: GitHubReview(d.GitHubReview),
 		Notify:       Notify(d.Notify),
-	}
-}
-
-// largestBlob fits, as lines of base64, in the 64 MiB that one reply from GitHub may have.
-const largestBlob = 48_000_000
-
-func (l *loader) limits() Limits {
-	d := l.doc.Limits
-	return Limits{
-		MaxWrites:         l.between("limits.max_writes", d.MaxWrites, 0, 1_000_000),
-		MaxFiles:          l.between("limits.max_files", d.MaxFiles, 1, 1000),
-		MaxCommitBytes:    l.between("limits.max_commit_bytes", d.MaxCommitBytes, 1, 8_000_000),
-		MaxTextChars:      l.between("limits.max_text_chars", d.MaxTextChars, 1, 1_000_000),
-		MaxFileBytes:      l.between("limits.max_file_bytes", d.MaxFileBytes, 1, largestBlob),
-		MaxResultBytes:    l.between("limits.max_result_bytes", d.MaxResultBytes, 2000, 4_000_000),
-		MaxLogBytes:       l.between("limits.max_log_bytes", d.MaxLogBytes, 10_000, 1_000_000_000_000),
-		IdempotencyWindow: l.duration("limits.idempotency_window", d.IdempotencyWindow, time.Second, 24*time.Hour),
-		MaxPushBytes:      l.between("limits.max_push_bytes", d.MaxPushBytes, 1, 1_000_000_000),
-		MaxPushCommits:    l.between("limits.max_push_commits", d.MaxPushCommits, 1, 10_000),
-		MaxPushFiles:      l.between("limits.max_push_files", d.MaxPushFiles, 1, 100_000),
-		MaxGitCacheBytes:  l.between("limits.max_git_cache_bytes", d.MaxGitCacheBytes, 1, 1_000_000_000_000_000),
 	}
 }
 

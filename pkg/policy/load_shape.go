@@ -24,6 +24,9 @@ var (
 	booleans    = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 )
 
+// neverEmpty are the keys whose default would have an Enterprise installation trust github.com.
+var neverEmpty = []keyPath{"github.api_url", "gateway.actions_issuer"}
+
 // shaper checks a YAML tree against document's types and notes each value's
 // line. It builds a copy that a decoder can read in only one way: exact and
 // unique keys, quoted text, no aliases, and no keys without a value.
@@ -55,6 +58,9 @@ func (s *shaper) shape(n *yamlnode.Node, t reflect.Type, at keyPath) *yamlnode.N
 		}
 		s.addLine(line, at, `expected "key: value" pairs, with a space after each colon`)
 	case kind == reflect.Slice:
+		if n.Kind == yamlnode.ScalarNode && t == reflect.TypeFor[oneOrMore]() {
+			return s.list(&yamlnode.Node{Content: []*yamlnode.Node{n}}, t.Elem(), at)
+		}
 		if n.Kind == yamlnode.SequenceNode {
 			return s.list(n, t.Elem(), at)
 		}
@@ -93,7 +99,7 @@ func (s *shaper) mapping(n *yamlnode.Node, t reflect.Type, at keyPath) *yamlnode
 		}
 		firstLine[strings.ToLower(key.Value)] = key.Line
 		s.lines[at.key(key.Value)] = key.Line
-		if at.key(key.Value) == "github.api_url" && isNull(value) { // the default would send an Enterprise credential to github.com
+		if slices.Contains(neverEmpty, at.key(key.Value)) && isNull(value) {
 			s.addLine(key.Line, at.key(key.Value), "has no value; give the URL, or remove the key for github.com")
 		}
 		plain := s.shape(value, valueType, at.key(key.Value))

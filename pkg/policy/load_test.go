@@ -70,21 +70,27 @@ func TestLoadFillsDefaults(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	rules := RoleRules{
+		PullRequests: PullRequests{ForceDraft: true},
+		Limits:       Limits{25, 50, 200000, 20000, 1000000, 30000, 500_000_000, 10 * time.Minute, 50_000_000, 250, 3000, 10_000_000_000},
+	}
+	p.byRole = nil
 	wantLoaded(t, *p, Policy{
 		Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(smallestPolicy))),
 		Mode: ModeLive,
 		Principals: map[string]Principal{"bot": {
-			Name: "bot", UID: 61001, Role: Role{Name: "reader", Tools: []string{"describe_permissions", "github_get_issue"}},
+			Name: "bot", UID: 61001, Role: Role{Name: "reader", Tools: []string{"describe_permissions", "github_get_issue"}, RoleRules: rules},
 		}},
-		Repos:        Repos{Allow: RepoPatterns{{"acme", "web"}}},
-		Branches:     Branches{"agent/", BranchPatterns{{"main", true}, {"master", true}, {"release/*", true}}},
-		PullRequests: PullRequests{ForceDraft: true},
-		Flow:         Flow{TrustedAssociations: []string{"OWNER", "MEMBER", "COLLABORATOR"}, OnUntrusted: UntrustedNeedsApproval},
-		Approvals:    Approvals{24 * time.Hour, 20, GitHubReview{MinPermission: "write"}, Notify{}},
-		Limits:       Limits{25, 50, 200000, 20000, 1000000, 30000, 500_000_000, 10 * time.Minute, 50_000_000, 250, 3000, 10_000_000_000},
-		RateLimits:   RateLimits{"default": 120},
-		GitHub:       GitHub{APIURL: "https://api.github.com/"},
-		GitHubAuth:   GitHubAuth{Mode: AuthToken},
+		Repos:      Repos{Allow: RepoPatterns{{"acme", "web"}}},
+		Branches:   Branches{[]string{"agent/"}, BranchPatterns{{"main", true}, {"master", true}, {"release/*", true}}},
+		RoleRules:  rules,
+		Approvers:  map[string]Approver{},
+		Gateway:    Gateway{ActionsIssuer: "https://token.actions.githubusercontent.com"},
+		Flow:       Flow{TrustedAssociations: []string{"OWNER", "MEMBER", "COLLABORATOR"}, OnUntrusted: UntrustedNeedsApproval, Outsiders: OutsidersWithheld, OwnCI: OwnCIContinues},
+		Approvals:  Approvals{24 * time.Hour, 20, GitHubReview{MinPermission: "write"}, Notify{}},
+		RateLimits: RateLimits{"default": 120},
+		GitHub:     GitHub{APIURL: "https://api.github.com/"},
+		GitHubAuth: GitHubAuth{Mode: AuthToken},
 	})
 }
 
@@ -153,7 +159,7 @@ roles:
   quiet: {inherits: parent, unattended: {}}
   bare:
 `)
-	child, _ := p.PrincipalByUID(61001)
+	child, _ := p.PrincipalOf(61001, 0)
 	wantLoaded(t, child, Principal{Name: "a", UID: 61001, Runs: true, Role: Role{
 		Name:            "child",
 		Tools:           []string{"describe_permissions", "github_get_issue", "github_comment", "github_label_issue"},
@@ -165,7 +171,7 @@ roles:
 	wantLoaded(t, p.Principals["b"].Role.Unattended, Unattended{})
 	wantLoaded(t, p.Principals["c"].Role.Tools, []string{"describe_permissions"})
 	wantLoaded(t, p.Principals["d"].Role, Role{Name: "maintainer", Tools: loadCatalog.names(), RequireApproval: []string{"github_close_issue"}})
-	if _, ok := p.PrincipalByUID(0); ok {
+	if _, ok := p.PrincipalOf(0, 0); ok {
 		t.Error("an unlisted uid is a principal")
 	}
 }
@@ -299,10 +305,10 @@ func TestLoadReportsProblemsTogetherAndBounded(t *testing.T) {
 func TestLoadResolvesAccounts(t *testing.T) {
 	p := loadText(t, smallestPolicy+`operators: [61000, root, "%61500"]`)
 	wantLoaded(t, []bool{
-		p.Operators.Includes(61000, nil), p.Operators.Includes(0, nil), p.Operators.Includes(7, []uint32{1, 61500}),
-		p.Operators.Includes(61500, []uint32{61000}), p.Launchers.Includes(0, []uint32{0}),
+		p.Operators.Includes(UserOf(61000)), p.Operators.Includes(UserOf(0)), p.Operators.Includes(UserOf(7, 1, 61500)),
+		p.Operators.Includes(UserOf(61500, 61000)), p.Launchers.Includes(UserOf(0, 0)),
 	}, []bool{true, true, true, false, false})
-	wantLoaded(t, len(GroupsOf(4_000_000_123)), 0)
+	wantLoaded(t, len(groupsOf(4_000_000_123)), 0)
 
 	nobody, err := user.Lookup("nobody")
 	if err != nil {

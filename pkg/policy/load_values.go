@@ -3,12 +3,9 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"net/netip"
-	"net/url"
 	"regexp"
 	"regexp/syntax"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -130,24 +127,14 @@ func parseLogHost(s string) (string, error) {
 
 // parseAPIURL checks the address that the daemon's credential is sent to.
 func parseAPIURL(s string) (string, error) {
-	u, err := url.Parse(s)
-	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" {
-		return "", errors.New("must be a URL such as https://api.github.com/ or https://HOST/api/v3/")
+	u, err := parseWebURL(s, "https://api.github.com/ or https://HOST/api/v3/")
+	if err != nil {
+		return "", err
 	}
-	u.Host = strings.ToLower(u.Host)
 	host := u.Hostname()
-	addr, _ := netip.ParseAddr(host)
-	port, err := strconv.ParseUint(u.Port(), 10, 16)
 	hosted := host == "github.com" || strings.HasSuffix(host, ".github.com") || strings.HasSuffix(host, ".ghe.com")
-	switch {
-	case u.User != nil || strings.ContainsAny(s, "?#"):
-		return "", errors.New("must not hold credentials, a query or a fragment")
-	case u.Port() != "" && (err != nil || port == 0):
-		return "", errors.New("the port must be from 1 to 65535")
-	case hosted && (!strings.HasPrefix(u.Host, "api.") || strings.Trim(u.Path, "/") != ""):
+	if hosted && (!strings.HasPrefix(u.Host, "api.") || strings.Trim(u.Path, "/") != "") {
 		return "", fmt.Errorf("is not the API's address; write https://api.%s/", strings.TrimPrefix(strings.TrimPrefix(host, "www."), "api."))
-	case u.Scheme == "http" && host != "localhost" && !addr.IsLoopback():
-		return "", errors.New("must use https; http is for loopback only")
 	}
 	return strings.TrimRight(u.String(), "/") + "/", nil
 }

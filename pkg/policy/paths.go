@@ -3,7 +3,6 @@ package policy
 import (
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -60,13 +59,9 @@ func (p Paths) WriteDeniedBy(path string) (pattern string, denied bool) {
 	return builtinDenyRead.find(asDir)
 }
 
-// Describe returns the built-in patterns followed by the policy's own.
-// denyWrite does not repeat denyRead, which forbids writing too.
+// Describe returns the policy's own patterns. denyWrite does not repeat denyRead, which forbids writing too.
 func (p Paths) Describe() (denyRead, denyWrite, allowRead, allowWrite []string) {
-	return patternTexts(slices.Concat(builtinDenyRead, p.denyRead)),
-		patternTexts(slices.Concat(builtinDenyWrite, p.denyWrite)),
-		append([]string{envExample}, patternTexts(p.allowRead)...),
-		patternTexts(p.allowWrite)
+	return patternTexts(p.denyRead), patternTexts(p.denyWrite), patternTexts(p.allowRead), patternTexts(p.allowWrite)
 }
 
 // treeEntry is a path folded for comparison.

@@ -3,8 +3,13 @@
 package policy
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/repoward/repoward/pkg/name"
 )
 
 // Policy is a loaded policy file with defaults filled in, roles flattened and
@@ -17,19 +22,60 @@ type Policy struct {
 	Principals map[string]Principal
 	Operators  Accounts
 	Launchers  Accounts
+	Auditors   Accounts
+	Approvers  map[string]Approver
+	Gateway    Gateway
 
-	Repos        Repos
-	Branches     Branches
+	Repos    Repos
+	Branches Branches
+	RoleRules
+	Flow       Flow
+	Approvals  Approvals
+	RateLimits RateLimits
+	Content    Content
+	Receipts   Receipts
+	GitHub     GitHub
+	GitHubAuth GitHubAuth
+
+	byRole map[string]*Policy
+}
+
+// RoleRules are the sections that a role can set for itself.
+type RoleRules struct {
 	Paths        Paths
 	PullRequests PullRequests
-	Flow         Flow
-	Approvals    Approvals
 	Limits       Limits
-	RateLimits   RateLimits
-	Content      Content
-	Receipts     Receipts
-	GitHub       GitHub
-	GitHubAuth   GitHubAuth
+}
+
+// For returns the policy as it binds a principal's role.
+func (p *Policy) For(role Role) *Policy { return cmp.Or(p.byRole[role.Name], p) }
+
+// LongestWindow returns the longest limits.idempotency_window that any role has.
+func (p *Policy) LongestWindow() time.Duration {
+	longest := p.Limits.IdempotencyWindow
+	for _, own := range p.byRole {
+		longest = max(longest, own.Limits.IdempotencyWindow)
+	}
+	return longest
+}
+
+// Approver is a person who decides held calls on the gateway's page.
+type Approver struct {
+	Name string
+	// Repos, when empty, means all.
+	Repos RepoPatterns
+}
+
+// Covers reports whether the approver may see and decide the calls to a repository.
+func (a Approver) Covers(repo name.Repo) bool { return len(a.Repos) == 0 || a.Repos.Match(repo) }
+
+// Gateway describes repoward-gateway.
+type Gateway struct {
+	Users Accounts
+	// URL is an origin as a browser writes it, or empty while the gateway is off.
+	URL string
+	// ActionsIssuer has no slash at the end.
+	ActionsIssuer string
 }
 
 // Mode says whether writes are sent.
@@ -41,15 +87,6 @@ const (
 	ModeDryRun Mode = "dry_run"
 )
 
-// Principal is an OS user that may use the agent socket.
-type Principal struct {
-	Name string
-	UID  uint32
-	Role Role
-	// Runs makes a live run token a condition of every call.
-	Runs bool
-}
-
 // Role is what a principal may do, with everything it inherits folded in.
 type Role struct {
 	Name            string
@@ -60,10 +97,13 @@ type Role struct {
 	Repos       []RepoPatterns
 	TrustedOnly bool
 	Unattended  Unattended
+	RoleRules
 }
 
-// Unattended is what a run may write on its trigger thread without approval.
+// Unattended is what a run may write on one thread without approval.
 type Unattended struct {
+	// Threads is on how many threads that holds, beside the run's trigger.
+	Threads      int
 	Comments     int
 	Reviews      int
 	Labels       []string
@@ -82,9 +122,17 @@ type Repos struct {
 
 // Branches says which branches agents may write.
 type Branches struct {
-	AgentPrefix string
-	Protected   BranchPatterns
+	AgentPrefixes []string
+	Protected     BranchPatterns
 }
+
+// IsAgents reports whether a branch has one of the agents' prefixes.
+func (b Branches) IsAgents(branch name.Branch) bool {
+	return slices.ContainsFunc(b.AgentPrefixes, func(prefix string) bool { return strings.HasPrefix(branch.String(), prefix) })
+}
+
+// Prefixes words the agents' prefixes.
+func (b Branches) Prefixes() string { return strings.Join(b.AgentPrefixes, " or ") }
 
 // PullRequests holds the rules for opening and merging.
 type PullRequests struct {
@@ -100,6 +148,8 @@ type Flow struct {
 	TrustedAssociations []string
 	TrustedUsers        []string
 	OnUntrusted         OnUntrusted
+	Outsiders           Outsiders
+	OwnCI               OwnCI
 	TrustLogs           bool
 	SingleRepo          bool
 	Share               []RepoPatterns
@@ -114,6 +164,24 @@ type OnUntrusted string
 const (
 	UntrustedNeedsApproval OnUntrusted = "require_approval"
 	UntrustedIsDenied      OnUntrusted = "deny"
+)
+
+// Outsiders is what a list or thread does with outsiders' items that were not asked for.
+type Outsiders string
+
+// The choices for flow.outsiders.
+const (
+	OutsidersWithheld Outsiders = "withhold"
+	OutsidersShown    Outsiders = "show"
+)
+
+// OwnCI is what happens to a scope that has read only the output of a repository's own CI.
+type OwnCI string
+
+// The choices for flow.own_ci.
+const (
+	OwnCIContinues OwnCI = "continue"
+	OwnCIHolds     OwnCI = "hold"
 )
 
 // Approvals configures held calls.

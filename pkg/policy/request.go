@@ -11,8 +11,10 @@ import (
 // Request is what a call asks for, as data. It holds no bodies or file
 // content, so audit records keep it whole; its JSON form is a stored format.
 type Request struct {
-	UID  uint32 `json:"uid"`
-	Tool string `json:"tool"`
+	UID uint32 `json:"uid"`
+	// Group is the one through which the user is a principal, if any.
+	Group uint32 `json:"group,omitzero"`
+	Tool  string `json:"tool"`
 	// Malformed is set when the tool or its arguments could not be taken; the
 	// fields below are then empty.
 	Malformed *Reason `json:"malformed,omitempty"`
@@ -53,8 +55,9 @@ type Answer struct {
 
 // TextTriggers is what an answer's text could do beyond being read.
 type TextTriggers struct {
-	Command  bool          `json:"command,omitzero"`
-	Image    bool          `json:"image,omitzero"`
+	Command bool `json:"command,omitzero"`
+	Image   bool `json:"image,omitzero"`
+	// Mentions leave out the thread's human author, unless the thread is the run's trigger.
 	Mentions []Fingerprint `json:"mentions,omitempty"`
 	// LinkHosts are those of the links that lead beyond the repository.
 	LinkHosts []Fingerprint `json:"link_hosts,omitempty"`

@@ -85,6 +85,8 @@ const (
 
 	RuleMaxPending      Rule = "approvals.max_pending"
 	RuleTooLargeToHold  Rule = "approvals.too_large"
+	RuleBehind          Rule = "approvals.behind"
+	RuleApprovalVoid    Rule = "approvals.void"
 	RuleApprovalDenied  Rule = "approvals.denied"
 	RuleApprovalExpired Rule = "approvals.expired"
 	RuleApprovalStale   Rule = "approvals.stale"
@@ -136,6 +138,8 @@ type Verdict struct {
 	Reasons []Reason
 	// Waiver is what stands in for an operator's approval, if anything does.
 	Waiver Waiver
+	// FollowUp is the one that the approver of a held call could add.
+	FollowUp *FollowUp
 
 	writes []effect.Write
 }
@@ -146,10 +150,13 @@ func (v Verdict) Writes() []effect.Write { return slices.Clone(v.writes) }
 // Waiver is a way for a write to go ahead that would otherwise be held.
 type Waiver string
 
-// The waivers, named after their policy keys.
+// The waivers.
 const (
 	WaiverUnattended Waiver = "unattended"
 	WaiverReview     Waiver = "github_review"
+	WaiverThreads    Waiver = "unattended_threads"
+	WaiverOwnCI      Waiver = "own_ci"
+	WaiverFollowUp   Waiver = "follow_up"
 )
 
 // Rule returns the rule that decided, if any.

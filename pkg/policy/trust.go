@@ -16,10 +16,15 @@ type Origin struct {
 
 	// TitleOnly says that an issue or pull request is only listed.
 	TitleOnly bool `json:"-"`
+	// Entry says how the text came to be in the result, unless it is what the caller named.
+	Entry Entry `json:"entry,omitzero"`
 	// Names are the repository's own branches whose names the text shows.
 	Names [2]name.Branch `json:"-"`
 
+	// Author wrote the text, or started the job that printed it.
 	Author Author `json:"author,omitzero"`
+	// OwnJob says that the job ran for a change of the repository's own Branch, and for no outsider's pull request.
+	OwnJob bool `json:"own_job,omitzero"`
 
 	Commit name.SHA `json:"commit,omitzero"`
 	// OnBranch says that Commit is known to be on a branch or tag of the
@@ -31,6 +36,29 @@ type Origin struct {
 	// Posting finds the text among those that repoward wrote, to learn its Provenance.
 	Posting    flow.Posting    `json:"-"`
 	Provenance flow.Provenance `json:"provenance,omitzero"`
+	// Limited says that a scope with a limited label had a part in the text.
+	Limited bool `json:"limited,omitzero"`
+	// By is set if one untrusted scope wrote all of it that is not trusted.
+	By flow.Writer `json:"-"`
+}
+
+// AddTaint notes that an untrusted scope had a part in the text.
+func (o *Origin) AddTaint(added flow.Taint) {
+	taint := o.Taint().And(added)
+	if o.By, o.Limited = taint.By, taint.Level == flow.Limited; taint.Level == flow.Untrusted {
+		o.Provenance = flow.Tainted
+	}
+}
+
+// Taint returns what untrusted scopes have left on the text.
+func (o Origin) Taint() flow.Taint {
+	switch {
+	case o.Provenance == flow.Tainted:
+		return flow.Taint{Level: flow.Untrusted, By: o.By}
+	case o.Limited:
+		return flow.Taint{Level: flow.Limited, By: o.By}
+	}
+	return flow.Taint{}
 }
 
 // OriginKind says how an Origin is judged.
@@ -57,6 +85,8 @@ type Author struct {
 	Association string `json:"association,omitzero"`
 	// Permission is empty until GitHub has been asked.
 	Permission Permission `json:"permission,omitzero"`
+	// Self says that one of repoward's own writes started a job.
+	Self bool `json:"self,omitzero"`
 }
 
 // Permission is an account's role in a repository.
@@ -77,21 +107,31 @@ func (p *Policy) OwnsRepo(repo name.Repo) bool { return p.Repos.Allow.NamesOwner
 
 // Trusts reports whether text of this origin can be shown without labelling the scope untrusted.
 func (p *Policy) Trusts(repo name.Repo, visibility Visibility, origin Origin) bool {
-	if !p.OwnsRepo(repo) || origin.Provenance == flow.Tainted {
-		return false
+	return p.LevelOf(repo, visibility, origin) == flow.Trusted
+}
+
+// LevelOf returns how far text of this origin is from being trusted.
+func (p *Policy) LevelOf(repo name.Repo, visibility Visibility, origin Origin) flow.Level {
+	level := flow.Untrusted
+	switch kind := origin.Kind; {
+	case !p.OwnsRepo(repo):
+	case kind == FromRepo,
+		kind == FromAuthor && (origin.Provenance == flow.Clean || p.TrustsAuthor(origin.Author)),
+		kind == FromCommit && origin.OnBranch,
+		kind == FromLog && origin.OnBranch && p.Flow.TrustLogs && visibility != Public:
+		level = flow.Trusted
+	case p.IsOwnCI(origin):
+		level = flow.Limited
 	}
-	switch origin.Kind {
-	case FromRepo:
-		return true
-	case FromAuthor:
-		return origin.Provenance == flow.Clean || p.TrustsAuthor(origin.Author)
-	case FromCommit:
-		return origin.OnBranch
-	case FromLog:
-		return p.Flow.TrustLogs && visibility != Public && origin.OnBranch
-	default:
-		return false
+	if level = max(level, origin.Taint().Level); level == flow.Limited && p.Flow.OwnCI != OwnCIContinues {
+		return flow.Untrusted
 	}
+	return level
+}
+
+// IsOwnCI reports whether a text is the output of a job that a trusted actor's change of a branch started.
+func (p *Policy) IsOwnCI(origin Origin) bool {
+	return origin.Kind == FromLog && origin.OwnJob && (origin.Author.Self || p.TrustsAuthor(origin.Author))
 }
 
 // TrustsAuthor reports whether an account is listed, associated or may write.
@@ -107,7 +147,7 @@ func Distinct(origins []Origin) []Origin {
 	seen := map[Origin]bool{}
 	for _, origin := range origins {
 		standing := origin
-		standing.What, standing.Posting, standing.Names = "", flow.Posting{}, [2]name.Branch{}
+		standing.What, standing.Posting, standing.Names, standing.By = "", flow.Posting{}, [2]name.Branch{}, ""
 		if !seen[standing] {
 			seen[standing], kept = true, append(kept, origin)
 		}

@@ -99,11 +99,11 @@ func (c *call) decide() {
 	// By name, since a uid means little on another machine, or else by uid, since the principal may be new or renamed.
 	principal, listed := c.r.policy.Principals[c.Principal]
 	if !listed {
-		principal, listed = c.r.policy.PrincipalByUID(c.req.UID)
+		principal, listed = c.r.policy.PrincipalOf(c.req.UID, c.req.Group)
 		listed = listed && !slices.Contains(c.was.Principals, principal.Name)
 	}
-	if c.req.UID, c.role = principal.UID, principal.Role; !listed {
-		c.req.UID = nobody
+	if c.req.UID, c.req.Group, c.role = principal.UID, principal.Group, principal.Role; !listed {
+		c.req.UID, c.req.Group = policy.NoUser, 0
 	}
 	switch in := c.in; {
 	case in.Stage == "":

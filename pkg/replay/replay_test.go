@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
+	"github.com/repoward/repoward/pkg/guard"
 	"github.com/repoward/repoward/pkg/guard/guardtest"
 	"github.com/repoward/repoward/pkg/launch"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/state"
 )
 
 const (
@@ -72,7 +74,7 @@ var examples = map[string]struct {
 		play: func(w *world) {
 			readOutsider(w)
 			w.Comment(w.Web, "x")
-			_, _ = w.Guard.Reset(guardtest.Operator, "agent", true)
+			_, _ = w.Guard.Reset(guardtest.Operator, guard.ScopeName{Principal: "agent"}, true)
 			w.Comment(w.Web, "y")
 		},
 		want: []string{"allow", "allow > ? it depends on seq 2: the permission of mallory was never looked up", "allow"},
@@ -228,11 +230,11 @@ var examples = map[string]struct {
 	"no more flow.window": {
 		before: "flow: {window: 30m}",
 		play: func(w *world) {
-			w.Guard.Connect(w.UID)
+			w.Guard.Connect(state.Caller{UID: w.UID})
 			readOutsider(w)
-			w.Guard.Disconnect(w.UID)
+			w.Guard.Disconnect(state.Caller{UID: w.UID})
 			w.advance(time.Hour)
-			w.Guard.Connect(w.UID)
+			w.Guard.Connect(state.Caller{UID: w.UID})
 			w.Comment(w.Web, "x")
 		},
 		want: []string{"allow", "allow > " + heldUntrusted},

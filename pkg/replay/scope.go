@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -16,9 +15,6 @@ import (
 	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/state"
 )
-
-// nobody is the kernel's "no user", which no policy can list.
-const nobody = math.MaxUint32
 
 // scope is a run or a principal under the new policy.
 type scope struct {
@@ -60,7 +56,7 @@ type heldCall struct {
 }
 
 func callerOf(record audit.Record) state.Caller {
-	return state.Caller{UID: *cmp.Or(record.UID, new(uint32(nobody))), Run: state.RunID(record.Run)}
+	return state.Caller{UID: *cmp.Or(record.UID, new(uint32(policy.NoUser))), Run: state.RunID(record.Run)}
 }
 
 func (r *Replayer) scope(caller state.Caller) *scope {

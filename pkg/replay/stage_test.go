@@ -10,6 +10,7 @@ import (
 
 	"github.com/repoward/repoward/pkg/audit"
 	"github.com/repoward/repoward/pkg/fakegithub"
+	"github.com/repoward/repoward/pkg/guard"
 	"github.com/repoward/repoward/pkg/guard/guardtest"
 	"github.com/repoward/repoward/pkg/launch"
 	"github.com/repoward/repoward/pkg/name"
@@ -98,8 +99,8 @@ func (st *stage) call(s step) state.ApprovalID {
 			filled[key] = value
 		}
 	}
-	st.Guard.Connect(agent.UID)
-	defer st.Guard.Disconnect(agent.UID)
+	st.Guard.Connect(state.Caller{UID: agent.UID})
+	defer st.Guard.Disconnect(state.Caller{UID: agent.UID})
 	return agent.Call(s.tool, nil, filled).Approval
 }
 
@@ -133,7 +134,7 @@ func (st *stage) play(s step) (approval state.ApprovalID) {
 		}
 		st.call(s)
 	case "approve":
-		_, _, _ = st.Guard.Approve(ctx, by, held)
+		_, _ = st.Guard.Approve(ctx, by, held, 0)
 	case "deny":
 		_, _ = st.Guard.Deny(ctx, by, held, "")
 	case "start":
@@ -143,7 +144,7 @@ func (st *stage) play(s step) (approval state.ApprovalID) {
 			_, _, _ = st.Guard.EndRun(by, string(agent.Run), false)
 		}
 	case "reset":
-		_, _ = st.Guard.Reset(by, "agent", true)
+		_, _ = st.Guard.Reset(by, guard.ScopeName{Principal: "agent"}, true)
 	case "restart", "reload":
 		st.auditFails.Store(0)
 		if st.stateFails.Store(0); s.do == "restart" {

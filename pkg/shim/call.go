@@ -39,6 +39,7 @@ func (r *relay) callTool(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Ca
 		Arguments: req.Params.Arguments,
 		AgentId:   []byte(r.AgentID),
 		RunToken:  []byte(r.RunToken),
+		Workspace: r.Workspace,
 	}
 	if size := len(call.Arguments); size > api.MaxArgumentBytes {
 		call.Arguments, call.OversizedBytes = nil, int64(size)

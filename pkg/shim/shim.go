@@ -41,6 +41,8 @@ type Options struct {
 	AgentID string
 	// RunToken is the token of the run that this agent belongs to, if any.
 	RunToken string
+	// Workspace is where the client works. It counts only for a principal with scope: workspace.
+	Workspace *api.Workspace
 	// Log receives notes for whoever set up the client. Nil discards them.
 	Log *slog.Logger
 }
@@ -77,7 +79,7 @@ func withRelay(ctx context.Context, opts Options, timeout time.Duration, use fun
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	background.Go(func() {
-		api.KeepWatching(ctx, r.daemon, r.noteDigest)
+		api.KeepWatching(ctx, r.daemon, r.Workspace, r.noteDigest)
 		conn.Close() // Ends calls in flight, which Run waits for.
 	})
 	return use(r)

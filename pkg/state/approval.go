@@ -44,6 +44,16 @@ type Approval struct {
 	Touch   flow.Labels `json:"touch,omitzero"`
 	Created time.Time   `json:"created"`
 	Expires time.Time   `json:"expires"`
+	// Seq is that of the record of holding it.
+	Seq    uint64      `json:"seq,omitzero"`
+	Writer flow.Writer `json:"writer,omitzero"`
+	Offer  *Offer      `json:"offer,omitempty"`
+
+	// Branch is set if another call can build on this one, and Behind if this one does so.
+	Branch name.Branch `json:"branch,omitzero"`
+	Behind ApprovalID  `json:"behind,omitzero"`
+	// Head is where it leaves Branch. It is zero while that is a commit that GitHub has yet to make.
+	Head name.SHA `json:"head,omitzero"`
 
 	DecidedBy string  `json:"decided_by,omitzero"`
 	Result    *Result `json:"result,omitempty"`
@@ -60,6 +70,7 @@ type Approval struct {
 type Content struct {
 	Arguments json.RawMessage `json:"arguments"`
 	Sections  []Section       `json:"sections,omitempty"`
+	Leaves    Leaves          `json:"leaves,omitzero"`
 }
 
 // At returns the approval as it stands at a given time, which may be expired before that is stored.

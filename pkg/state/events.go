@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -9,19 +10,25 @@ import (
 	"github.com/repoward/repoward/pkg/policy"
 )
 
-// Read adds labels to the scope.
-type Read struct{ Labels flow.Labels }
+// Read adds labels to a caller's scope.
+type Read struct {
+	Labels flow.Labels
+	Caller Caller
+}
 
 func (e Read) apply(s *State, _ Moment) error {
 	s.Scope.Labels, _ = s.Scope.Labels.Join(e.Labels)
+	if c := e.Caller; c.Run == "" && (c.Workspace != "" || c.Group != 0) {
+		s.Scope.Owner = Caller{UID: c.UID, Group: c.Group, Workspace: c.Workspace}
+	}
 	return nil
 }
 
-// Cleared ends the scope's labels, by a reset or by flow.window.
+// Cleared ends the scope's labels and follow-ups, by a reset or by flow.window.
 type Cleared struct{}
 
 func (Cleared) apply(s *State, _ Moment) error {
-	s.Scope = Scope{}
+	s.Scope = Scope{Clearings: s.Scope.Clearings + 1}
 	return nil
 }
 
@@ -78,7 +85,7 @@ type Held struct {
 }
 
 func (e Held) apply(s *State, at Moment) error {
-	e.Approval.Status = Pending
+	e.Approval.Status, e.Approval.Seq = Pending, at.Seq
 	s.Held = &e.Approval
 	s.Budget.charge(e.Approval.Caller, at.Now)
 	s.Scope.Tally.Escalated++
@@ -148,7 +155,7 @@ func (e Intended) apply(s *State, at Moment) error {
 		return nil
 	} else if e.Write.Approval == "" {
 		s.Budget.charge(e.Write.Caller, at.Now)
-		s.Budget.draw(e.Write.Drew, 1)
+		s.Budget.draw(e.Write, 1)
 		return nil
 	}
 	err := e.approve(s)
@@ -199,7 +206,7 @@ func (e Ended) apply(s *State, at Moment) error {
 	if e.Status == Done {
 		write.Result, write.Landed, write.Answered, write.Undelivered = &e.Result, e.Landed, at.Now, e.Undelivered
 	} else if s.Write = nil; e.Steps == 0 && !e.Abandoned {
-		s.Budget.draw(write.Drew, -1)
+		s.Budget.draw(*write, -1)
 	}
 	switch held := s.Held; {
 	case held == nil:
@@ -217,7 +224,9 @@ func (e Ended) apply(s *State, at Moment) error {
 		if e.Status != Done && held.Unfinished {
 			e.Result.Text += "\nOf the whole call, " + held.Sent() + "."
 		}
-		s.decide(e.Status, e.Result, at)
+		if s.decide(e.Status, e.Result, at); e.Status == Done {
+			held.Head = cmp.Or(write.Commit, held.Commit, held.Head)
+		}
 	}
 	return nil
 }

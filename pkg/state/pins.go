@@ -15,14 +15,19 @@ type Pin struct {
 // Pins are the conditions of one held call. If any differs later, the approval is stale.
 type Pins []Pin
 
-// The pins that change once a call's commit has landed.
+// The pins that the guard itself reads.
 const (
 	PinHead       = "head"
 	PinBaseCommit = "base commit"
 	PinAutoMerge  = "auto-merge"
+	// PinBehind is the id of the held call that this one builds on. Until that has landed, PinHead names it too.
+	PinBehind = "place in the stack"
 	// PinWrites is a digest of all that the approver was shown of the writes.
 	PinWrites = "content"
 )
+
+// NewBranch is the value of PinHead for a branch that does not exist.
+const NewBranch = "a new branch"
 
 // Value returns a pin's value, or "" if there is no such pin.
 func (p Pins) Value(name string) string {
@@ -40,6 +45,17 @@ func (p Pins) Changed(now Pins) (name string, changed bool) {
 		}
 	}
 	return "", false
+}
+
+// On returns the pins of a stacked call, now that the one ahead has left the branch at head.
+func (p Pins) On(head name.SHA) Pins {
+	p = slices.Clone(p)
+	for i, pin := range p {
+		if pin.Name == PinHead {
+			p[i].Value = head.String()
+		}
+	}
+	return p
 }
 
 // after returns the pins of a call whose commit has landed. They allow only the rest of it, on exactly that commit.

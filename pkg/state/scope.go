@@ -4,11 +4,10 @@
 package state
 
 import (
+	"crypto/sha256"
 	"fmt"
-	"maps"
 	"time"
 
-	"github.com/repoward/repoward/pkg/effect"
 	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/policy"
@@ -17,7 +16,7 @@ import (
 // RunID is "run_" and random characters.
 type RunID string
 
-// ScopeID names a run, or else an OS user. A uid rather than a principal's
+// ScopeID names a run, or else an OS user or one of its workspaces. A uid rather than a principal's
 // name, so that renaming the principal sheds nothing.
 type ScopeID string
 
@@ -26,16 +25,23 @@ const UserScopes ScopeID = "uid_"
 
 // Caller is who made a call.
 type Caller struct {
-	UID       uint32 `json:"uid"`
+	UID uint32 `json:"uid"`
+	// Group is the one through which the user is a principal, if any.
+	Group     uint32 `json:"group,omitzero"`
 	Principal string `json:"principal"`
 	Agent     string `json:"agent,omitzero"`
 	Run       RunID  `json:"run,omitzero"`
+	// Workspace is the root of a git work tree, if the principal has a scope for each.
+	Workspace string `json:"workspace,omitzero"`
 }
 
 // Scope returns the scope that the caller's calls belong to.
 func (c Caller) Scope() ScopeID {
 	if c.Run != "" {
 		return ScopeID(c.Run)
+	}
+	if c.Workspace != "" {
+		return UserScopes + ScopeID(fmt.Sprintf("%d_%.16x", c.UID, sha256.Sum256([]byte(c.Workspace))))
 	}
 	return UserScopes + ScopeID(fmt.Sprint(c.UID))
 }
@@ -47,6 +53,17 @@ type Scope struct {
 	IdleSince time.Time `json:"idle_since,omitzero"`
 	// Tally is kept only for receipts.
 	Tally Tally `json:"tally,omitzero"`
+	// Owner is set for a workspace and for a group's member, whom the policy does not list.
+	Owner Caller `json:"owner,omitzero"`
+	// Clearings counts how often the labels have been cleared.
+	Clearings int        `json:"clearings,omitzero"`
+	News      News       `json:"news,omitzero"`
+	FollowUps []FollowUp `json:"follow_ups,omitempty"`
+}
+
+// Writer names the scope, which has this id, until its labels are next cleared.
+func (s Scope) Writer(id ScopeID) flow.Writer {
+	return flow.Writer(fmt.Sprintf("%s/%d", id, s.Clearings))
 }
 
 // Tally counts a scope's calls from one audit record on.
@@ -56,62 +73,12 @@ type Tally struct {
 	Escalated int    `json:"escalated,omitzero"`
 }
 
-// Budget is what a scope has written, or had held.
-type Budget struct {
-	// Total is a run's writes.
-	Total int `json:"total,omitzero"`
-	// Recent is a principal's writes in the last hour, by Unix second.
-	Recent map[int64]int `json:"recent,omitempty"`
-	// Unattended is what a run has drawn from its allowance.
-	Unattended map[effect.AnswerKind]int `json:"unattended,omitempty"`
-}
-
-// Writes returns how many writes count against limits.max_writes.
-func (b Budget) Writes(now time.Time) int {
-	writes := b.Total
-	for second, n := range b.Recent {
-		if isRecent(second, now) {
-			writes += n
-		}
-	}
-	return writes
-}
-
-func isRecent(second int64, now time.Time) bool { return second >= now.Add(-time.Hour).Unix() }
-
-// charge counts one write. Like draw, it leaves the maps of earlier copies alone.
-func (b *Budget) charge(caller Caller, now time.Time) {
-	if caller.Run != "" {
-		b.Total++
-		return
-	}
-	recent := map[int64]int{now.Unix(): 1}
-	for second, n := range b.Recent {
-		if isRecent(second, now) {
-			recent[second] += n
-		}
-	}
-	b.Recent = recent
-}
-
-// draw takes n answers from the unattended allowance; a negative n gives them back.
-func (b *Budget) draw(kind effect.AnswerKind, n int) {
-	if left := b.Unattended[kind] + n; kind != "" && left >= 0 {
-		drawn := map[effect.AnswerKind]int{}
-		maps.Copy(drawn, b.Unattended)
-		drawn[kind], b.Unattended = left, drawn
-	}
-}
-
-// Usage returns how much of its limits a scope has used.
-func (b Budget) Usage(pending int, now time.Time) policy.Usage {
-	return policy.Usage{Writes: b.Writes(now), Pending: pending, Comments: b.Unattended[effect.AnswerComment], Reviews: b.Unattended[effect.AnswerReview]}
-}
-
 // Run is one CI job or one agent process.
 type Run struct {
-	ID        RunID  `json:"id"`
-	UID       uint32 `json:"uid"`
+	ID  RunID  `json:"id"`
+	UID uint32 `json:"uid"`
+	// Group is set if any of its members may use the run.
+	Group     uint32 `json:"group,omitzero"`
 	Principal string `json:"principal"`
 	// TokenHash is the SHA-256 of the token, in hex.
 	TokenHash   string          `json:"token_hash"`

@@ -34,9 +34,11 @@ type Write struct {
 	Approval ApprovalID `json:"approval,omitzero"`
 	// Labels are those that it was written under.
 	Labels flow.Labels `json:"labels,omitzero"`
+	Writer flow.Writer `json:"writer,omitzero"`
 	Public bool        `json:"public,omitzero"`
-	// Drew is the part of an unattended allowance that it used.
-	Drew effect.AnswerKind `json:"drew,omitzero"`
+	// Drew is the part of an unattended allowance that it used, and DrewOn where, unless on the run's trigger.
+	Drew   effect.AnswerKind `json:"drew,omitzero"`
+	DrewOn ThreadKey         `json:"drew_on,omitzero"`
 	// Files are the versions that its commit leaves.
 	Files []FileVersion `json:"files,omitempty"`
 	// Done is the result's text, should it land.
@@ -70,6 +72,14 @@ func (w Write) IsReplayable(now time.Time, window time.Duration) bool {
 		window = max(window, 24*time.Hour)
 	}
 	return w.Result != nil && now.Sub(w.Answered) <= window
+}
+
+// Taint returns what the write leaves on all that it makes. It needs the probe.
+func (w Write) Taint() flow.Taint {
+	if level := w.Labels.LevelIn(w.Probe.RepoID); level != flow.Trusted {
+		return flow.Taint{Level: level, By: w.Writer}
+	}
+	return flow.Taint{}
 }
 
 // Subject names the state that the write's events concern.
@@ -114,6 +124,6 @@ func TraceOf(f effect.Footprint) Trace {
 	}
 	return Trace{
 		Posts: f.Posts, Thread: f.Thread, Replaces: f.Replaces, Branch: f.Branch, Creates: f.Creates, Commits: f.Commit != nil, Deletes: f.Deletes,
-		HasTrailer: f.Commit != nil && len(f.Texts) > 0 && !slices.ContainsFunc(f.Texts, func(t effect.Text) bool { return !flow.HasTrailer(t.Body) }),
+		HasTrailer: f.Commit != nil && len(f.Texts) > 0 && !slices.ContainsFunc(f.Texts, func(t effect.Text) bool { return flow.TrailerIn(t.Body) == flow.Trusted }),
 	}
 }

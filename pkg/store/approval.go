@@ -8,10 +8,10 @@ import (
 
 // The tables of held calls.
 var (
-	Approvals = newTable[state.ApprovalID, state.Approval]("approvals")
+	Approvals = newTable[state.ApprovalID, state.Approval]("approvals", 1)
 	// Contents and Catches have an approval until it expires or its result is collected.
-	Contents = newTable[state.ApprovalID, state.Content]("contents")
-	Catches  = newTable[state.CallKey, state.ApprovalID]("catches")
+	Contents = newTable[state.ApprovalID, state.Content]("contents", 1)
+	Catches  = newTable[state.CallKey, state.ApprovalID]("catches", 1)
 )
 
 // Release deletes an approval's text, and stops it catching identical calls.

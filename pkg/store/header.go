@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"maps"
+	"slices"
 
 	"go.etcd.io/bbolt"
 
@@ -37,19 +39,12 @@ func checksum(key, value []byte) uint64 {
 }
 
 func initialise(tx *bbolt.Tx) error {
-	if err := createTables(tx, append([]string{string(metaBucket)}, tableNames...)); err != nil {
-		return err
-	}
-	return writeHeader(tx, header{Version: Version})
-}
-
-func createTables(tx *bbolt.Tx, names []string) error {
-	for _, name := range names {
+	for _, name := range append(slices.Collect(maps.Keys(tables)), string(metaBucket)) {
 		if _, err := tx.CreateBucket([]byte(name)); err != nil {
 			return err
 		}
 	}
-	return nil
+	return writeHeader(tx, header{Version: Version})
 }
 
 func readHeader(tx *bbolt.Tx) (header, error) {

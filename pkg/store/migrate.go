@@ -7,12 +7,21 @@ import (
 	"github.com/repoward/repoward/pkg/state"
 )
 
-// addedIn2 are the tables that format 1 lacks.
-var addedIn2 = []string{secrets.name, taintedBranches.name, SeenFiles.name, Authored.name}
+// migrate brings a file of an older format up to Version. Format 3 only adds tables and optional fields.
+func migrate(tx *Tx, from int) {
+	for name, since := range tables {
+		if since > from {
+			_, err := tx.bolt.CreateBucket([]byte(name))
+			tx.fail(err)
+		}
+	}
+	if from == 1 {
+		addTraces(tx)
+	}
+}
 
-// migrateFrom1 adds the new tables, and gives each journal entry the trace that format 1 left to the kind of its probe.
-func migrateFrom1(tx *Tx) {
-	tx.fail(createTables(tx.bolt, addedIn2))
+// addTraces gives each journal entry the trace that format 1 left to the kind of its probe.
+func addTraces(tx *Tx) {
 	posts := map[state.ProbeKind]flow.PostingKind{
 		"issue": flow.Thread, "pull": flow.Thread, "comment": flow.Comment, "review": flow.Review, "reply": flow.ReviewComment,
 	}

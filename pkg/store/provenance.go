@@ -15,22 +15,21 @@ import (
 
 // What repoward wrote, and for what kind of scope. Keys start with the repository's id.
 var (
-	postings        = newTable[string, state.Posting]("postings")
-	pendingTaints   = newTable[string, state.PendingTaint]("doubts")
-	taintedBranches = newTable[string, state.TaintedBranch]("tainted_branches")
+	postings        = newTable[string, state.Posting]("postings", 1)
+	pendingTaints   = newTable[string, state.PendingTaint]("doubts", 1)
+	taintedBranches = newTable[string, state.TaintedBranch]("tainted_branches", 2)
 	// taintedCommits has only the commits that carry no trailer.
-	taintedCommits = newTable[string, struct{}]("tainted_commits")
+	taintedCommits = newTable[string, state.Taint]("tainted_commits", 1)
 	// Authored has each commit that repoward has sent within AuthoredFor.
-	Authored = newTable[string, state.Authorship]("authored")
+	Authored = newTable[string, state.Authorship]("authored", 2)
 )
 
 // AuthoredFor is how long a principal can drop its own commits with no approval.
 const AuthoredFor = 30 * 24 * time.Hour
 
-// IsAuthored reports whether repoward sent a commit for this OS user.
-func IsAuthored(tx *Tx, repo int64, commit name.SHA, uid uint32) bool {
-	by, found := Authored.Get(tx, keyIn(repo, commit))
-	return found && by.UID == uid
+// AuthorshipOf returns for whom repoward sent a commit, if it did.
+func AuthorshipOf(tx *Tx, repo int64, commit name.SHA) (state.Authorship, bool) {
+	return Authored.Get(tx, keyIn(repo, commit))
 }
 
 // pendingSpan is well past the time in which a request can still land.
@@ -56,85 +55,115 @@ func MarkSending(tx *Tx, w state.Write) {
 		commits, fresh = []name.SHA{w.Commit}, []name.SHA{w.Commit}
 	}
 	for _, commit := range fresh {
-		Authored.Put(tx, keyIn(repo, commit), state.Authorship{UID: w.UID, At: w.Sent})
+		Authored.Put(tx, keyIn(repo, commit), state.Authorship{UID: w.UID, At: w.Sent, By: w.Writer})
 	}
-	if !w.Labels.IsUntrusted() {
+	taint := w.Taint()
+	if taint.Level == flow.Trusted {
 		return
 	}
-	if trace.Creates || trace.Commits {
-		taintedBranches.Edit(tx, keyIn(repo, trace.Branch), func(mark *state.TaintedBranch) {
-			mark.At, mark.Repo, mark.Named, mark.Commit = w.Sent, w.Repo, mark.Named || trace.Creates, cmp.Or(w.Commit, mark.Commit)
-		})
+	if key := keyIn(repo, trace.Branch); trace.Creates || trace.Commits {
+		mark, found := taintedBranches.Get(tx, key)
+		if mark.Taint = worsen(mark.Taint, found, taint); trace.Creates {
+			mark.Name, mark.Named = worsen(mark.Name, mark.Named, taint), true
+		}
+		mark.At, mark.Repo, mark.Commit = w.Sent, w.Repo, cmp.Or(w.Commit, mark.Commit)
+		taintedBranches.Put(tx, key, mark)
 	}
 	for _, commit := range commits {
 		if !trace.HasTrailer {
-			taintedCommits.Put(tx, keyIn(repo, commit), struct{}{})
+			old, found := taintedCommits.Get(tx, keyIn(repo, commit))
+			taintedCommits.Put(tx, keyIn(repo, commit), worsen(old, found, taint))
 		}
 	}
-	if trace.Replaces != 0 {
-		postings.Put(tx, postingKey(repo, trace.Posts, trace.Replaces), state.Posting{Provenance: flow.Tainted})
+	if key := postingKey(repo, trace.Posts, trace.Replaces); trace.Replaces != 0 {
+		mark, found := postings.Get(tx, key)
+		mark.Taint, mark.Provenance = worsen(mark.Taint, mark.Provenance == flow.Tainted, taint), flow.Tainted
+		mark.Edited = mark.Edited || !found && trace.Posts == flow.Thread
+		postings.Put(tx, key, mark)
 	} else if trace.Posts != "" {
-		pendingTaints.Put(tx, pendingKey(w), state.PendingTaint{From: w.Probe.Since, Until: w.Probe.Since.Add(pendingSpan)})
+		pendingTaints.Put(tx, pendingKey(w), state.PendingTaint{Limited: taint.Level == flow.Limited, From: w.Probe.Since, Until: w.Probe.Since.Add(pendingSpan)})
 	}
+}
+
+// worsen adds to a stored taint, if there is one.
+func worsen(old state.Taint, exists bool, added flow.Taint) state.Taint {
+	if exists {
+		added = added.And(old.Flow())
+	}
+	return state.Stored(added)
 }
 
 // MarkLanded stores the provenance of what w made, now that its id is known. That of a text only ever worsens.
 func MarkLanded(tx *Tx, w state.Write) {
-	repo, trace := w.Probe.RepoID, w.Trace
-	if trace.Deletes || trace.Creates && !w.Labels.IsUntrusted() {
+	repo, trace, taint := w.Probe.RepoID, w.Trace, w.Taint()
+	if trace.Deletes || trace.Creates && taint.Level == flow.Trusted {
 		taintedBranches.Delete(tx, keyIn(repo, trace.Branch))
 	}
 	id, digest := w.Landed.ID, ""
-	switch trace.Posts {
-	case flow.Thread:
+	switch {
+	case trace.Posts == flow.Thread && trace.Replaces != 0: // an edit vouches for nothing, since the rest of the text stays
+		return
+	case trace.Posts == flow.Thread:
 		id = int64(w.Landed.Number)
-	case flow.Comment:
+	case trace.Posts == flow.Comment:
 		digest = w.Probe.Digest
-	default:
 	}
 	if trace.Posts == "" || id == 0 {
 		return
 	}
-	key := postingKey(repo, trace.Posts, id)
-	if old, _ := postings.Get(tx, key); old.Provenance != flow.Tainted {
-		postings.Put(tx, key, state.Posting{Provenance: w.Labels.Provenance(), Digest: digest})
-	}
+	postings.Edit(tx, postingKey(repo, trace.Posts, id), func(mark *state.Posting) {
+		if mark.Digest = digest; taint.Level != flow.Trusted {
+			mark.Taint, mark.Provenance = worsen(mark.Taint, mark.Provenance == flow.Tainted, taint), flow.Tainted
+		}
+		mark.Provenance = cmp.Or(mark.Provenance, flow.Clean)
+	})
 	MarkRefused(tx, w)
 }
 
 // MarkRefused lifts the pending taint of a request that GitHub certainly did not take.
 func MarkRefused(tx *Tx, w state.Write) { pendingTaints.Delete(tx, pendingKey(w)) }
 
-// ProvenanceOf returns what is known of a text because repoward wrote it.
-func ProvenanceOf(tx *Tx, repo int64, posting flow.Posting) flow.Provenance {
+// ProvenanceOf reports whether repoward wrote all of a text, and what untrusted scopes have left on it.
+func ProvenanceOf(tx *Tx, repo int64, posting flow.Posting) (own bool, taint flow.Taint) {
 	mark, found := postings.Get(tx, postingKey(repo, posting.Kind, posting.ID))
 	if !found && posting.Review != 0 {
-		mark, _ = postings.Get(tx, postingKey(repo, flow.Review, posting.Review))
+		mark, found = postings.Get(tx, postingKey(repo, flow.Review, posting.Review))
 	}
-	// A clean comment that reads differently now was rewritten by someone else.
-	if mark.Provenance == flow.Tainted || mark.Provenance == flow.Clean && mark.Digest == posting.Digest {
-		return mark.Provenance
+	if mark.Provenance == flow.Tainted {
+		taint = mark.Flow()
 	}
-	if posting.Marked {
-		return flow.Tainted
+	// A comment that reads differently now was rewritten by someone else. A thread has no digest, so only its mark can tell.
+	same := found && mark.Digest == posting.Digest
+	if !same || posting.Kind == flow.Thread && posting.Marked > taint.Level {
+		taint = flow.Taint{Level: max(taint.Level, posting.Marked)}
+	}
+	if same && !mark.Edited {
+		return true, taint
 	}
 	for _, span := range pendingTaints.Scan(tx, pendingOn(repo, posting.Thread)) {
 		if posting.At.IsZero() || !posting.At.Before(span.From) && !posting.At.After(span.Until) {
-			return flow.Tainted
+			taint = taint.And(state.Taint{Limited: span.Limited}.Flow())
 		}
 	}
-	return ""
+	return false, taint
 }
 
-// HasTaintedCommits reports whether a repository has any commit that IsTaintedCommit.
+// HasTaintedCommits reports whether a repository has any TaintedCommits.
 func HasTaintedCommits(tx *Tx, repo int64) bool { return taintedCommits.HasPrefix(tx, keyIn(repo, "")) }
 
-// IsTaintedCommit reports whether this very commit was made for an untrusted scope, with no trailer to say so.
-func IsTaintedCommit(tx *Tx, repo int64, sha name.SHA) bool {
-	return taintedCommits.Has(tx, keyIn(repo, sha))
+// TaintOfCommit returns what an untrusted scope has left on this very commit.
+func TaintOfCommit(tx *Tx, repo int64, sha name.SHA, message string) (taint flow.Taint) {
+	if taint.Level = flow.TrailerIn(message); taint.Level != flow.Trusted {
+		authorship, _ := AuthorshipOf(tx, repo, sha)
+		taint.By = authorship.By
+	}
+	if stored, found := taintedCommits.Get(tx, keyIn(repo, sha)); found {
+		taint = taint.And(stored.Flow())
+	}
+	return taint
 }
 
-// TaintedCommits returns a repository's commits that IsTaintedCommit.
+// TaintedCommits returns a repository's commits that were made for an untrusted scope, with no trailer to say so.
 func TaintedCommits(tx *Tx, repo int64) []name.SHA {
 	return slices.Collect(maps.Keys(inRepo(tx, taintedCommits, repo, name.ParseSHA)))
 }

@@ -6,8 +6,8 @@ import (
 
 // The tables of scopes.
 var (
-	Scopes  = newTable[state.ScopeID, state.Scope]("scopes")
-	Budgets = newTable[state.ScopeID, state.Budget]("budgets")
+	Scopes  = newTable[state.ScopeID, state.Scope]("scopes", 1)
+	Budgets = newTable[state.ScopeID, state.Budget]("budgets", 1)
 	// Runs has the runs that have not ended.
-	Runs = newTable[state.RunID, state.Run]("runs")
+	Runs = newTable[state.RunID, state.Run]("runs", 1)
 )

@@ -11,7 +11,7 @@ import (
 
 // SeenFiles has the versions of files that scopes have read or written, so that
 // none overwrites a change that it has not seen. Keys start with the scope.
-var SeenFiles = newTable[state.CallKey, state.SeenFile]("seen_files")
+var SeenFiles = newTable[state.CallKey, state.SeenFile]("seen_files", 2)
 
 const (
 	// SeenFor is how long a version is remembered.

@@ -21,7 +21,7 @@ import (
 )
 
 // Version is the format that this release writes, and the newest that it reads.
-const Version = 2
+const Version = 3
 
 // Errors that callers can tell apart with errors.Is.
 var (
@@ -184,8 +184,8 @@ func (s *Store) Update(change func(*Tx)) error {
 				return err
 			}
 			tx := &Tx{bolt: bolt, sum: h.Sum}
-			if h.Version == 1 {
-				migrateFrom1(tx)
+			if h.Version < Version {
+				migrate(tx, h.Version)
 			}
 			if change(tx); tx.err != nil {
 				return tx.err

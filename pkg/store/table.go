@@ -22,10 +22,11 @@ func (tx *Tx) fail(err error) { tx.err = cmp.Or(tx.err, err) }
 // Table is a bucket of JSON values of one type, in the order of their keys.
 type Table[K ~string, V any] struct{ name string }
 
-var tableNames []string
+// tables has the format that brought each table.
+var tables = map[string]int{}
 
-func newTable[K ~string, V any](name string) Table[K, V] {
-	tableNames = append(tableNames, name)
+func newTable[K ~string, V any](name string, since int) Table[K, V] {
+	tables[name] = since
 	return Table[K, V]{name}
 }
 

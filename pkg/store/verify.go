@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"slices"
 
 	"go.etcd.io/bbolt"
 )
@@ -35,8 +34,8 @@ func verify(tx *bbolt.Tx) (header, error) {
 
 func verifyEntries(tx *bbolt.Tx, h header) error {
 	var sum uint64
-	for _, name := range tableNames {
-		if h.Version == 1 && slices.Contains(addedIn2, name) {
+	for name, since := range tables {
+		if since > h.Version {
 			continue
 		}
 		bucket := tx.Bucket([]byte(name))

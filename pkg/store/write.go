@@ -6,4 +6,4 @@ import (
 
 // Writes is the journal. An entry is made before anything is sent, and stays
 // until its outcome is known and it can no longer be replayed.
-var Writes = newTable[state.CallKey, state.Write]("writes")
+var Writes = newTable[state.CallKey, state.Write]("writes", 1)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/repoward/repoward/pkg/audit"
 	"github.com/repoward/repoward/pkg/fakegithub"
+	"github.com/repoward/repoward/pkg/guard"
 	"github.com/repoward/repoward/pkg/guard/guardtest"
 	"github.com/repoward/repoward/pkg/policy"
 )
@@ -127,7 +128,7 @@ func TestCachedContentSetsTheSameLabels(t *testing.T) {
 		other.Call(read.tool, read.repo, read.args).Allowed()
 		equal(t, w.spent(), nil)
 		equal(t, []bool{other.Labels().IsPrivate(), other.Labels().IsUntrusted()}, []bool{read.private, read.untrusted})
-		if _, err := w.Guard.Reset(guardtest.Operator, "other", true); err != nil {
+		if _, err := w.Guard.Reset(guardtest.Operator, guard.ScopeName{Principal: "other"}, true); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -17,9 +17,10 @@ type Call struct {
 	Tool   *Tool
 	Action Action
 	// Request is what the arguments ask for; the guard adds who is asking.
-	Request     policy.Request
-	Cursor      Cursor
-	TrustedOnly bool
+	Request policy.Request
+	Cursor  Cursor
+	// trustedOnly is nil unless the call says.
+	trustedOnly *bool
 	// Canonical is the one spelling of the arguments. It parses to the same Call.
 	Canonical json.RawMessage
 	// Logged is Canonical with every free text replaced by its length and digest.
@@ -94,11 +95,22 @@ func (c *Call) params() []param {
 		return append(append(repo, own...), boolean("dry_run", &c.Request.DryRun).about("Only preview"))
 	case Reader:
 		if c.Tool.Filtered {
-			own = append(own, boolean("trusted_only", &c.TrustedOnly).about("Withhold outsiders' text, which would make later writes need approval"))
+			own = append(own, flag("trusted_only", &c.trustedOnly).about("false shows outsiders' items, after which writes need approval"))
 		}
 		return append(append(repo, own...), cursorParam(&c.Cursor))
 	}
 	return own
+}
+
+// Filter returns what the call asks to be left out of its result.
+func (c *Call) Filter() policy.Filter {
+	switch {
+	case c.trustedOnly == nil:
+		return policy.FilterDefault
+	case *c.trustedOnly:
+		return policy.FilterUntrusted
+	}
+	return policy.FilterNothing
 }
 
 // Identity is what makes two writes the same write. A dry run is never compared.

@@ -152,8 +152,8 @@ func TestTheApproverSeesWhatACarelessToolSends(t *testing.T) {
 		diff  string
 		sent  func(*fakegithub.Repo) string
 	}{
-		"a commit": {writing("notes", "new\n"), flow.WithTrailer("Change"), "-old\u200b\n+new\n", func(r *fakegithub.Repo) string { return r.Log(branch)[0].Message }},
-		"a comment": {sending(github.PostComment{Number: 1, Body: "Hello"}), flow.WithMark("Hello"), "",
+		"a commit": {writing("notes", "new\n"), flow.WithTrailer("Change", flow.Untrusted), "-old\u200b\n+new\n", func(r *fakegithub.Repo) string { return r.Log(branch)[0].Message }},
+		"a comment": {sending(github.PostComment{Number: 1, Body: "Hello"}), flow.WithMark("Hello", flow.Untrusted), "",
 			func(r *fakegithub.Repo) string { return r.Comments(1)[0].Body }},
 	} {
 		t.Run(what, func(t *testing.T) {

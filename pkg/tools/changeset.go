@@ -2,9 +2,6 @@ package tools
 
 import (
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 
 	"github.com/repoward/repoward/pkg/effect"
@@ -77,7 +74,7 @@ func newChangeset(ctx context.Context, env *Env, parent github.Commit, items []f
 			}
 		}
 		if c.Content != nil {
-			c.after = blobOf(*c.Content, parent.SHA)
+			c.after = github.BlobOf(*c.Content, parent.SHA)
 		} else if !c.Delete {
 			c.after = c.before
 		}
@@ -87,17 +84,6 @@ func newChangeset(ctx context.Context, env *Env, parent github.Commit, items []f
 		}
 	}
 	return set, nil
-}
-
-// blobOf returns the id that git gives a content, in the hash of the repository that like is from.
-func blobOf(content string, like name.SHA) name.SHA {
-	object := fmt.Appendf(nil, "blob %d\x00%s", len(content), content)
-	id := fmt.Sprintf("%x", sha1.Sum(object))
-	if len(like.String()) == 2*sha256.Size {
-		id = fmt.Sprintf("%x", sha256.Sum256(object))
-	}
-	sha, _ := name.ParseSHA(id) // it is one
-	return sha
 }
 
 // made reports whether commit holds these changes and no others.

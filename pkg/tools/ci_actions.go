@@ -38,8 +38,8 @@ type actionsChecks struct {
 	incomplete bool
 	// othersLeftOut says that there were too many other runs to list.
 	othersLeftOut bool
-	// suites holds the check suite of every listed run, and finishedJobs the jobs of the finished ones among those that count.
-	suites       map[int64]bool
+	// suites holds every listed run by its check suite, and finishedJobs the jobs of the finished ones among those that count.
+	suites       map[int64]*github.Run
 	finishedJobs map[int64][]*github.Job
 }
 
@@ -49,7 +49,7 @@ func (a actionsChecks) accountsFor(run *github.CheckRun) bool {
 	if jobs, finished := a.finishedJobs[suite]; finished { // a job can add checks of its own, such as a test report
 		return slices.ContainsFunc(jobs, func(job *github.Job) bool { return job.ID == run.ID || job.Name == run.Name })
 	}
-	return a.suites[suite] || a.othersLeftOut
+	return a.suites[suite] != nil || a.othersLeftOut
 }
 
 // readActions returns what it could read, also beside an error.
@@ -58,14 +58,14 @@ func readActions(ctx context.Context, repo *github.Repo, commit github.Resolved,
 	if err != nil {
 		return actionsChecks{}, err
 	}
-	found := actionsChecks{othersLeftOut: runs.More, suites: map[int64]bool{}, finishedJobs: map[int64][]*github.Job{}}
+	found := actionsChecks{othersLeftOut: runs.More, suites: map[int64]*github.Run{}, finishedJobs: map[int64][]*github.Job{}}
 	if runs.More { // other runs can be thousands, so the commit's own are asked for by event
 		var byEvent github.Page[github.Run]
 		byEvent, err = repo.RunsOfEvents(ctx, commit.SHA, slices.Concat(changeEvents, branchEvents))
 		runs.Items, found.incomplete = slices.Concat(runs.Items, byEvent.Items), byEvent.More
 	}
 	for _, run := range runs.Items {
-		found.suites[run.CheckSuiteID] = true
+		found.suites[run.CheckSuiteID] = run
 	}
 	var own []*github.Run
 	for _, run := range latestRuns(runs.Items) {

@@ -39,6 +39,8 @@ type check struct {
 	fromFork bool
 	// output is what the check says of itself. Like a log, it can quote anybody.
 	output []span
+	// run is set if a job of that workflow run added the check.
+	run *github.Run
 }
 
 func (c check) verdict() verdict {
@@ -105,7 +107,7 @@ func readCI(ctx context.Context, repo *github.Repo, commit github.Resolved, defa
 			if actions.accountsFor(run) {
 				continue
 			}
-			c.name = "a check by GitHub Actions" // its own name may quote an outsider's issue
+			c.run, c.name = actions.suites[run.CheckSuite.ID], "a check by GitHub Actions" // its own name may quote an outsider's issue
 		}
 		ci.checks = append(ci.checks, c)
 	}

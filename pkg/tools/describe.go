@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/state"
 )
 
 // Of returns the tools that a role may call.
@@ -20,9 +20,10 @@ func Of(p *policy.Policy, role policy.Role) []*Tool {
 // sheet is what an agent may do, in short lines.
 type sheet struct {
 	strings.Builder
-	policy *policy.Policy
-	role   policy.Role
-	facts  policy.Facts
+	policy    *policy.Policy
+	role      policy.Role
+	facts     policy.Facts
+	followUps []state.FollowUp
 }
 
 func (s *sheet) line(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
@@ -34,8 +35,8 @@ func (s *sheet) list(title string, items []string) {
 }
 
 // Permissions is the result of describe_permissions. What changes comes first, in case the end is cut.
-func Permissions(p *policy.Policy, principal string, facts policy.Facts) string {
-	s := &sheet{policy: p, role: p.Principals[principal].Role, facts: facts}
+func Permissions(p *policy.Policy, principal string, facts policy.Facts, followUps []state.FollowUp) string {
+	s := &sheet{policy: p, followUps: followUps, role: p.Principals[principal].Role, facts: facts}
 	limits, usage := p.Limits, facts.Usage
 	s.line("You are principal %s, with role %s.", principal, s.role.Name)
 	if s.policy.Mode == policy.ModeDryRun {
@@ -56,9 +57,10 @@ func Permissions(p *policy.Policy, principal string, facts policy.Facts) string 
 	s.line("Limits: %d files and %d bytes per commit, %d characters per text, files of %d bytes, about %d calls a minute per tool.",
 		limits.MaxFiles, limits.MaxCommitBytes, limits.MaxTextChars, limits.MaxFileBytes, perMinute)
 	denyRead, denyWrite, allowRead, allowWrite := s.policy.Paths.Describe()
-	s.list("Paths that you may neither read nor write", denyRead)
+	s.line("Files that hold credentials cannot be read. Those, and the files that configure CI, hooks and agents, cannot be written.")
+	s.list("Nor may you read or write", denyRead)
+	s.list("Nor may you write", denyWrite)
 	s.list("Readable all the same", allowRead)
-	s.list("Paths that you may not write", denyWrite)
 	s.list("Writable all the same", allowWrite)
 	return strings.TrimSpace(s.String())
 }
@@ -67,23 +69,45 @@ func (s *sheet) labels() {
 	labels := s.facts.Labels
 	var private, untrusted []string
 	for _, source := range labels.Private {
-		private = append(private, source.Repo.String())
+		private = append(private, source.Place())
 	}
 	for _, source := range labels.Untrusted {
 		untrusted = append(untrusted, source.String())
 	}
 	s.list("Label private: you cannot write to public repositories, having touched", private)
-	s.list("Label untrusted: "+untrustedMeans(s.policy)+", having read", untrusted)
+	if isLimited(s.policy, *labels) {
+		s.list("Label untrusted, limited to "+labels.Untrusted[0].Repo.String()+": "+limitedMeans(s.policy)+", having read", untrusted)
+	} else {
+		s.list("Label untrusted: "+untrustedMeans(s.policy)+", having read", untrusted)
+	}
+	for _, f := range s.followUps {
+		s.line("%s", FollowUpMeans(f))
+	}
 	if labels.IsZero() {
 		s.line("Labels: none.")
 	}
 	if !labels.IsPrivate() && !s.facts.Run.IsPublic() {
 		s.line("Once you touch a non-public repository, you cannot write to public ones.")
 	}
-	if s.role.TrustedOnly {
+	switch {
+	case s.role.TrustedOnly:
 		s.line("Outsiders' text is withheld from every read.")
-	} else if !labels.IsUntrusted() {
-		s.line("Once you read an outsider's text or a job log, %s; trusted_only withholds such text.", untrustedMeans(s.policy))
+	case labels.IsFullyUntrusted():
+	case s.policy.Flow.Outsiders == policy.OutsidersShown:
+		s.line("Once you read an outsider's text, %s; trusted_only withholds such text.", untrustedMeans(s.policy))
+	default:
+		s.line("Lists and threads leave out outsiders' items. Once you read one, by its number or with trusted_only: false, %s.", untrustedMeans(s.policy))
+	}
+	switch {
+	case s.role.TrustedOnly || labels.IsUntrusted():
+	case s.policy.Flow.OwnCI == policy.OwnCIContinues:
+		s.line("Once you read the output of a repository's own CI, %s. Any other job log counts as an outsider's text.", limitedMeans(s.policy))
+	default:
+		s.line("A job log counts as an outsider's text.")
+	}
+	if labels.IsUntrusted() && (isLimited(s.policy, *labels) || len(s.followUps) > 0 || s.facts.Run != nil && !s.role.Unattended.IsZero()) {
+		s.line("To need no approval, a comment or body may have, outside code, no slash command, no image, no mention but of people on its thread, and no link beyond %s.",
+			strings.Join(append([]string{"the repository"}, s.role.Unattended.LinkHosts...), ", "))
 	}
 }
 
@@ -96,18 +120,19 @@ func (s *sheet) run() {
 	if run.Grant != nil {
 		s.line("This run may also commit to %s in %s.", run.Grant.Branch, run.Grant.Repo)
 	}
-	if run.Trigger == nil {
-		return
+	labels := cmp.Or(strings.Join(granted.Labels, ", "), "none")
+	if run.Trigger != nil {
+		s.line("This run answers %s#%d.", run.Trigger.Repo, run.Trigger.Number)
 	}
-	s.line("This run answers %s#%d.", run.Trigger.Repo, run.Trigger.Number)
 	if run.IsPublic() {
 		s.line("That is public, so non-public repositories are out of reach.")
 	}
-	if !granted.IsZero() {
-		s.line("Left to use there without approval: comments %d, reviews %d, labels %s.",
-			max(granted.Comments-usage.Comments, 0), max(granted.Reviews-usage.Reviews, 0), cmp.Or(strings.Join(granted.Labels, ", "), "none"))
-		s.line("Outside code, such text may have no slash command, no image, no mention but of the thread's author, and no link beyond %s.",
-			strings.Join(append([]string{"the repository"}, granted.LinkHosts...), ", "))
+	if run.Trigger != nil && !granted.IsZero() {
+		s.line("Left to use there without approval: comments %d, reviews %d, labels %s.", max(granted.Comments-usage.Comments, 0), max(granted.Reviews-usage.Reviews, 0), labels)
+	}
+	if granted.Threads > 0 && !granted.IsZero() {
+		s.line("Without approval you may answer %d more threads in this run's repository, after reading each by its number: comments %d, reviews %d, labels %s.",
+			max(granted.Threads-usage.Threads, 0), granted.Comments, granted.Reviews, labels)
 	}
 }
 
@@ -122,28 +147,9 @@ func (s *sheet) places() {
 			s.list("Your role is limited to", narrowed.Strings())
 		}
 	}
-	s.line("Branches that you write must start with %s.", s.policy.Branches.AgentPrefix)
+	s.line("Branches that you write must start with %s.", s.policy.Branches.Prefixes())
 	s.list("Pull requests may go into", s.policy.PullRequests.AllowedBases.Strings())
 	if s.policy.PullRequests.ForceDraft {
 		s.line("Pull requests open as drafts.")
 	}
-}
-
-// Notice words what a result's labels change for an agent that had those before.
-func Notice(p *policy.Policy, before, gained flow.Labels) string {
-	var lines []string
-	if gained.IsPrivate() && !before.IsPrivate() {
-		lines = append(lines, "This repository is not public, so from now on you cannot write to public ones.")
-	}
-	if gained.IsUntrusted() && !before.IsUntrusted() {
-		lines = append(lines, "This result has text that an outsider could have written, so from now on "+untrustedMeans(p)+".")
-	}
-	return strings.Join(lines, "\n")
-}
-
-func untrustedMeans(p *policy.Policy) string {
-	if p.Flow.OnUntrusted == policy.UntrustedIsDenied {
-		return "your writes are denied"
-	}
-	return "your writes need approval"
 }

@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/gitwire"
 	"github.com/repoward/repoward/pkg/inspect"
 	"github.com/repoward/repoward/pkg/name"
+	"github.com/repoward/repoward/pkg/origin"
 	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/termsafe"
 )
@@ -82,7 +82,7 @@ func (a *gitFetch) Read(ctx context.Context, env *Env) (*Report, error) {
 // fetchObjects labels by what is wanted, since a server gives out any object by its id, listed or not.
 func fetchObjects(ctx context.Context, env *Env, fetch *gitwire.Fetch) (*Report, error) {
 	report := &Report{}
-	var distrusted name.SHA
+	var wanted origin.Wanted
 	err := together(
 		func() error {
 			reply, err := env.Repo.Fetch(github.ForPrincipal(cmp.Or(env.Git.Lifetime, ctx), env.Principal), fetch)
@@ -92,15 +92,19 @@ func fetchObjects(ctx context.Context, env *Env, fetch *gitwire.Fetch) (*Report,
 			return err
 		},
 		func() (err error) {
-			distrusted, err = env.Origins.Distrusted(ctx, env.Policy, env.Repo.Repo, fetch.Roots())
+			_, writer := env.Scope()
+			wanted, err = env.Origins.Wants(ctx, env.Policy, env.Repo.Repo, fetch.Roots(), writer)
 			return err
 		},
 	)
 	from := policy.Origin{Kind: policy.FromRepo, What: "a fetch with git", Provenance: flow.Clean}
-	if !distrusted.IsZero() && env.Policy.OwnsRepo(env.Repo.Name()) {
-		from = policy.Origin{Kind: policy.FromFork, What: fmt.Sprintf("git objects that are on no trusted branch, such as %.12s", distrusted)}
+	if len(wanted.Distrusted) > 0 && env.Policy.OwnsRepo(env.Repo.Name()) {
+		if from.What = fmt.Sprintf("git objects that are on no trusted branch, such as %.12s", wanted.Distrusted[0]); wanted.Taint.Level == flow.Trusted {
+			from.Kind, from.Provenance = policy.FromFork, ""
+		}
+		from.AddTaint(wanted.Taint)
 	}
-	report.add(from)
+	report.add(from).streams = fmt.Sprint(wanted.Distrusted)
 	return report, err
 }
 
@@ -124,14 +128,14 @@ func (a *gitFetch) listRefs(ctx context.Context, env *Env, prefixes []string) (*
 		return nil, err
 	}
 	asked := gitwire.WithPrefixes(slices.Clone(listing.All), prefixes)
-	isUntrusted := sync.OnceValue(env.IsUntrusted) // it reads the state, which most listings do not need
+	level := func() flow.Level { labels, _ := env.Scope(); return labels.LevelIn(listing.Repo().ID) }
 	var trusted []gitwire.Ref
 	if a.forPush { // git fetches none of these, so only their names matter
 		if named[gitwire.Tags] {
 			listing.KeepForPush()
 		}
 		trusted = slices.DeleteFunc(slices.Clone(asked), func(ref gitwire.Ref) bool {
-			return !strings.HasPrefix(ref.Name, gitwire.Branches) && !strings.HasPrefix(ref.Name, gitwire.Tags) || listing.HasUntrustedName(ref) && !isUntrusted()
+			return !strings.HasPrefix(ref.Name, gitwire.Branches) && !strings.HasPrefix(ref.Name, gitwire.Tags) || listing.LevelOfName(ref) != flow.Trusted && listing.LevelOfName(ref) > level()
 		})
 	} else if trusted, err = listing.Trusted(ctx, asked); err != nil {
 		return nil, err
@@ -145,8 +149,8 @@ func (a *gitFetch) listRefs(ctx context.Context, env *Env, prefixes []string) (*
 			return !named[ref.Name]
 		}
 		// A scope that is untrusted already keeps its own branches, or "git fetch --prune" would call them deleted.
-		if !env.TrustedOnly && isUntrusted() {
-			if n, err := env.Authored(listing.Repo().ID, []name.SHA{ref.ID}); err == nil && n == 1 {
+		if _, writer := env.Scope(); !env.TrustedOnly && level() != flow.Trusted {
+			if by, err := listing.TipWriter(ref); err == nil && by == writer {
 				return false
 			}
 		}
@@ -161,7 +165,7 @@ func (a *gitFetch) listRefs(ctx context.Context, env *Env, prefixes []string) (*
 		shown = []gitwire.Ref{{Name: "HEAD", Target: gitwire.Branches + info.DefaultBranch.String()}}
 	}
 	report := &Report{Stream: bytes.NewReader(gitwire.EncodeRefs(shown))}
-	if report.add(fromRepo("the list of refs")); hidden > 0 && !a.forPush {
+	if report.add(fromRepo("the list of refs")).streams = fmt.Sprint(shown); hidden > 0 && !a.forPush {
 		report.Title = fmt.Sprintf("repoward left out %d of the branches, since an outsider's text may have led to them. Fetching one by its name sets the untrusted label.", hidden)
 	}
 	return report, nil

@@ -98,6 +98,12 @@ func (a *gitPush) Plan(ctx context.Context, env *Env) (*inspect.Plan, error) {
 		func() error { _, err := env.Repo.HeadIfAny(ctx, a.branch); return err },
 		func() error { _, err := env.Repo.AutoMerging(ctx, a.branch); return err },
 	)
+	if err == nil && len(plan.Writes) > 0 {
+		old := plan.Writes[0].Footprint().Push.Old
+		if i := slices.IndexFunc(env.Stack, func(held inspect.Stacked) bool { return held.Head == old }); i >= 0 && !old.IsZero() {
+			env.Repo.BuildOn(env.Stack[i])
+		}
+	}
 	return plan, err
 }
 
@@ -122,7 +128,7 @@ func (a *gitPush) plan(ctx context.Context, env *Env) (*inspect.Plan, error) {
 		plan := alreadySo(state.Landed{SHA: old}, "branch %s is already at that commit", a.branch)
 		plan.Pin(state.PinHead, env.Held.Value(state.PinHead)) // a held push that somebody else has made is done, not stale
 		return plan, nil
-	} else if !a.expected.IsZero() && a.expected.String() != cmp.Or(old.String(), strings.Repeat("0", len(a.expected.String()))) {
+	} else if !a.expected.IsZero() && !env.wasStacked() && a.expected.String() != cmp.Or(old.String(), strings.Repeat("0", len(a.expected.String()))) {
 		return nil, policy.Refuse(policy.RuleGitStaleLease, "%s is no longer where --force-with-lease expects it. Fetch it, and look at what is new.", a.branch)
 	}
 	write, err := a.inspect(ctx, env, listing, pack)
@@ -173,6 +179,11 @@ func (w *packWriter) Write(p []byte) (int, error) {
 func (a *gitPush) inspect(ctx context.Context, env *Env, listing *origin.Refs, pack *os.File) (write github.PushPack, err error) {
 	info, limits := listing.Repo(), env.Policy.Limits
 	req := gitpush.Request{Old: listing.Head(a.branch), New: a.sha, MaxBytes: limits.MaxPushBytes, MaxCommits: limits.MaxPushCommits, MaxFiles: limits.MaxPushFiles}
+	for _, held := range env.Stack {
+		if !held.Head.IsZero() {
+			req.Held = append(req.Held, held.Head)
+		}
+	}
 	others := slices.DeleteFunc(slices.Clone(listing.All), func(ref gitwire.Ref) bool { return ref.Branch() == a.branch })
 	var trusted []gitwire.Ref
 	var cached *gitcache.Repo

@@ -31,7 +31,7 @@ func fromHead(pull *github.Pull) policy.Origin {
 	if pull.IsFromFork() {
 		return policy.Origin{Kind: policy.FromFork, What: fmt.Sprintf("the files of pull request #%d, from a fork", pull.Number)}
 	}
-	return policy.Origin{Kind: policy.FromCommit, What: fmt.Sprintf("the files of pull request #%d", pull.Number), Commit: pull.HeadSHA(), OnBranch: true, Branch: headBranch(pull)}
+	return policy.Origin{Kind: policy.FromCommit, What: fmt.Sprintf("the files of pull request #%d", pull.Number), Commit: pull.HeadSHA(), OnBranch: true, Branch: pull.OwnBranch()}
 }
 
 // fromHunk is the origin of the lines that a review comment quotes, which are of the head at that time.
@@ -47,22 +47,14 @@ func fromHunk(pull *github.Pull, c *github.ReviewComment) policy.Origin {
 
 func fromIssue(issue *github.Issue) policy.Origin {
 	return fromAuthor(fmt.Sprintf("%s #%d", kindOf(issue), issue.Number), issue.User, issue.AuthorAssociation,
-		flow.Posting{Kind: flow.Thread, ID: int64(issue.Number), At: issue.CreatedAt, Marked: flow.HasMark(issue.Body)})
+		flow.Posting{Kind: flow.Thread, ID: int64(issue.Number), At: issue.CreatedAt, Marked: flow.MarkIn(issue.Body)})
 }
 
 func fromPull(pull *github.Pull) policy.Origin {
 	origin := fromAuthor(fmt.Sprintf("pull request #%d", pull.Number), pull.User, pull.AuthorAssociation,
-		flow.Posting{Kind: flow.Thread, ID: int64(pull.Number), At: pull.CreatedAt, Marked: flow.HasMark(pull.Body)})
-	origin.Names = [2]name.Branch{headBranch(pull), branchNamed(pull.Base.Ref)}
+		flow.Posting{Kind: flow.Thread, ID: int64(pull.Number), At: pull.CreatedAt, Marked: flow.MarkIn(pull.Body)})
+	origin.Names = [2]name.Branch{pull.OwnBranch(), branchNamed(pull.Base.Ref)}
 	return origin
-}
-
-// headBranch is zero for a fork's branch.
-func headBranch(pull *github.Pull) name.Branch {
-	if pull.IsFromFork() {
-		return name.Branch{}
-	}
-	return branchNamed(pull.Head.Ref)
 }
 
 // branchNamed is zero for a name that no agent can have given.
@@ -73,15 +65,15 @@ func branchNamed(text string) name.Branch {
 
 func fromComment(number int, c *github.Comment) policy.Origin {
 	return fromAuthor(fmt.Sprintf("a comment on #%d", number), c.User, c.AuthorAssociation,
-		flow.Posting{Kind: flow.Comment, ID: c.ID, Thread: number, At: c.CreatedAt, Digest: github.TextDigest(c.Body), Marked: flow.HasMark(c.Body)})
+		flow.Posting{Kind: flow.Comment, ID: c.ID, Thread: number, At: c.CreatedAt, Digest: github.TextDigest(c.Body), Marked: flow.MarkIn(c.Body)})
 }
 
 func fromReview(number int, v *github.Review) policy.Origin {
 	return fromAuthor(fmt.Sprintf("a review of #%d", number), v.User, v.AuthorAssociation,
-		flow.Posting{Kind: flow.Review, ID: v.ID, Thread: number, At: v.SubmittedAt, Marked: flow.HasMark(v.Body)})
+		flow.Posting{Kind: flow.Review, ID: v.ID, Thread: number, At: v.SubmittedAt, Marked: flow.MarkIn(v.Body)})
 }
 
 func fromReviewComment(number int, c *github.ReviewComment) policy.Origin {
 	return fromAuthor(fmt.Sprintf("a review comment on #%d", number), c.User, c.AuthorAssociation,
-		flow.Posting{Kind: flow.ReviewComment, ID: c.ID, Review: c.PullRequestReviewID, Thread: number, At: c.CreatedAt, Marked: flow.HasMark(c.Body)})
+		flow.Posting{Kind: flow.ReviewComment, ID: c.ID, Review: c.PullRequestReviewID, Thread: number, At: c.CreatedAt, Marked: flow.MarkIn(c.Body)})
 }

@@ -29,6 +29,8 @@ type Layout struct {
 type Page struct {
 	// Origins are those of the items that the page shows.
 	Origins []policy.Origin
+	// Texts has, for each of those, the people's texts as far as the page shows them.
+	Texts [][]string
 	// Next is the cursor for what follows, if anything does.
 	Next string
 
@@ -119,7 +121,7 @@ func cleanItems(items []*Item, scanner *content.Scanner) cleaned {
 			all.hidden, all.secrets, all.total = all.hidden+hidden, all.secrets+secrets, all.total+len(text)
 			sum.Write([]byte(text))
 		}
-		all.items, all.secrets = append(all.items, Item{Origin: item.Origin, spans: spans}), all.secrets+item.secrets
+		all.items, all.secrets = append(all.items, Item{Origin: item.Origin, spans: spans, streams: item.streams}), all.secrets+item.secrets
 	}
 	all.digest = string(sum.Sum(nil))
 	return all

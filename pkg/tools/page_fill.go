@@ -55,7 +55,7 @@ func (p *Page) fill(items []Item, start int, room extent) (end int) {
 		if whole := size.plus(frames); body.Len() > 0 && !free.holds(whole) && (room.holds(whole) || !free.holds(scrap)) {
 			return end
 		}
-		p.Origins = append(p.Origins, item.Origin)
+		p.Origins, p.Texts = append(p.Origins, item.Origin), append(p.Texts, []string{item.streams})
 		for _, s := range item.spans {
 			skipped := min(max(start-end, 0), len(s.text))
 			rest := s.text[skipped:]
@@ -67,6 +67,9 @@ func (p *Page) fill(items []Item, start int, room extent) (end int) {
 				written = frame.Open() + part + frame.Close()
 			default:
 				written = frame.Open() + "\n" + part + frame.Close() + "\n"
+			}
+			if texts := &p.Texts[len(p.Texts)-1]; s.kind != ownWords {
+				*texts = append(*texts, part)
 			}
 			body.WriteString(written)
 			free = free.less(extentOf(written))

@@ -113,7 +113,11 @@ func addReasons(ctx context.Context, env *Env, report *Report, commit github.Res
 		failed = failed[:maxReasons]
 	}
 	for _, c := range failed {
-		report.add(origin).say("Why ").quote(oneName, c.name).say(" failed:\n").quote(redacted, reasonOf(env, c))
+		from := origin
+		if c.run != nil {
+			from = fromJob(ctx, env, origin.What, c.run)
+		}
+		report.add(from).say("Why ").quote(oneName, c.name).say(" failed:\n").quote(redacted, reasonOf(env, c))
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/joblog"
-	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/policy"
 )
 
@@ -38,8 +37,18 @@ func (a *getJobLog) room(env *Env) int {
 func (a *getJobLog) Read(ctx context.Context, env *Env) (*Report, error) {
 	var job *github.Job
 	var excerpt joblog.Result
+	origin := policy.Origin{Kind: policy.FromLog, What: fmt.Sprintf("the log of job %d", a.job)}
 	err := together(
-		func() (err error) { job, err = env.Repo.Job(ctx, a.job); return err },
+		func() (err error) {
+			if job, err = env.Repo.Job(ctx, a.job); err != nil {
+				return err
+			}
+			run, err := env.Repo.Run(ctx, job.RunID)
+			if err == nil {
+				origin = fromJob(ctx, env, origin.What, run)
+			}
+			return err
+		},
 		func() error {
 			return env.Repo.JobLog(ctx, a.job, env.Policy.GitHub.LogHosts, func(log io.Reader) (err error) {
 				excerpt, err = joblog.Excerpt(log, a.search, a.room(env), env.Scanner)
@@ -53,15 +62,6 @@ func (a *getJobLog) Read(ctx context.Context, env *Env) (*Report, error) {
 		return nil, github.Errorf(github.Gone, "The log of job %d has expired or was deleted, or the job never ran. Do not try again.", a.job)
 	case err != nil:
 		return nil, err
-	}
-	origin := policy.Origin{Kind: policy.FromLog, What: fmt.Sprintf("the log of job %d", a.job)}
-	if env.Policy.Flow.TrustLogs {
-		run, err := env.Repo.Run(ctx, job.RunID)
-		if err != nil {
-			return nil, err
-		}
-		origin.Commit, err = name.ParseSHA(run.HeadSHA)
-		origin.OnBranch = err == nil && run.IsOfOwnBranch()
 	}
 	report := newReport("Log of job %d (%s) in run %d of %s. %s", a.job, word(job.State()), job.RunID, env.Repo.Name(), excerpt.Summary)
 	report.add(origin).quote(oneName, job.Name).say("\n").quote(redacted, excerpt.Text)

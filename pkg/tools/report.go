@@ -38,6 +38,8 @@ type Item struct {
 	spans  []span
 	// secrets counts the credentials that the tool has redacted itself.
 	secrets int
+	// streams identifies what Report.Stream has of this origin.
+	streams string
 }
 
 type span struct {

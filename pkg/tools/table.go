@@ -30,7 +30,7 @@ var table = []*Tool{
 	},
 	{
 		Name: "github_get_issue", Role: "reader", action: func() Action { return &getIssue{} }, Filtered: true,
-		Description: "Read an issue with its comments.",
+		Description: "Read an issue with its comments. After an outsider's issue or pull request, writes need approval.",
 		Permissions: needs(github.IssuesRead, github.PullsRead),
 	},
 	{
@@ -65,12 +65,12 @@ var table = []*Tool{
 	},
 	{
 		Name: "ci_get_status", Role: "reader", action: func() Action { return &getStatus{} }, Filtered: true,
-		Description: "Get a commit's CI results, failures first, with run and job ids. For a pull request, ref is its head id. A failed check's reason counts as outsiders' text.",
+		Description: "Get a commit's CI results, failures first, with run and job ids. For a pull request, ref is its head id.",
 		Permissions: needs(github.ActionsRead, github.ChecksRead, github.StatusesRead, github.ContentsRead),
 	},
 	{
 		Name: "ci_get_job_logs", Role: "reader", action: func() Action { return &getJobLog{} },
-		Description: "Read the lines around a job's failure, or around a search. Logs count as outsiders' text, so later writes need approval.",
+		Description: "Read the lines around a job's failure, or around a search. After a log of this repository's own CI, only its agent branches and their pull requests can be written without approval; after any other, nothing.",
 		Permissions: needs(github.ActionsRead, github.ContentsRead),
 	},
 

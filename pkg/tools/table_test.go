@@ -137,7 +137,7 @@ func TestRepositoryAndRoleRulesHoldForEveryTool(t *testing.T) {
 		below := map[string]string{"contributor": "reader", "maintainer": "contributor"}[tool.Role]
 		s.Reload("principals: {agent: {user: 41001, role: " + below + "}}")
 		s.refusedAtOnce(policy.RuleToolAllow, tool.Name, call.args)
-		equal(s.t, slices.Contains(s.Guard.Tools(s.UID), tool), false)
+		equal(s.t, slices.Contains(s.Guard.Tools(policy.UserOf(s.UID)), tool), false)
 	})
 }
 

@@ -30,11 +30,7 @@ func ReadThread(ctx context.Context, repo *github.Repo, number int) (Thread, err
 	); err != nil {
 		return Thread{}, err
 	}
-	opening := fromIssue(issue)
-	thread := Thread{Origins: []policy.Origin{opening}}
-	if issue.User.Type == "User" {
-		thread.Author = strings.ToLower(opening.Author.Login)
-	}
+	thread := Thread{Origins: []policy.Origin{fromIssue(issue)}, Author: issue.User.Person()}
 	if issue.IsPullRequest() {
 		if err := together(
 			func() (err error) { p.pull, err = repo.Pull(ctx, number); return err },

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/gitcache"
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/inspect"
@@ -77,12 +78,12 @@ type Env struct {
 	Git     *Git
 	Cache   *gitcache.Cache
 	Origins *origin.Resolver
-	// IsUntrusted reports whether the scope has the untrusted label already.
-	IsUntrusted func() bool
+	// Scope returns the labels that the caller has already, and its name as a writer.
+	Scope func() (flow.Labels, flow.Writer)
+	// Stack has the scope's held calls on the branch that a write names, each behind the next.
+	Stack []inspect.Stacked
 	// TrustedOnly says that the role is shown no outsider's text.
 	TrustedOnly bool
-	// Authored returns how many of a repository's commits repoward wrote for this principal.
-	Authored func(repo int64, commits []name.SHA) (int, error)
 
 	// Seen returns the versions of a file that the scope has read or written, latest first.
 	Seen func(context.Context, name.Path) ([]state.FileVersion, error)
@@ -100,6 +101,18 @@ func (e *Env) opens(file github.Entry) error {
 	}
 	return nil
 }
+
+// buildOnStack has the call planned on top of the latest held call on its branch, if there is one.
+func (e *Env) buildOnStack() (on inspect.Stacked) {
+	if len(e.Stack) > 0 {
+		on = e.Stack[0]
+		e.Repo.BuildOn(on)
+	}
+	return on
+}
+
+// wasStacked says that a held call is carried out behind another, which has moved its branch as the approver was shown.
+func (e *Env) wasStacked() bool { return e.Held.Value(state.PinBehind) != "" }
 
 // reader reads files and patches within the policy's limits.
 func (e *Env) reader() inspect.Call {

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -32,6 +33,12 @@ func (a *commitFiles) precheck(touches *policy.Effects) error {
 
 func (a *commitFiles) Plan(ctx context.Context, env *Env) (*inspect.Plan, error) {
 	var head github.Head
+	if len(env.Stack) > 0 && !a.expected.IsZero() && a.expected != env.Stack[0].Head {
+		if now, err := env.Repo.HeadIfAny(ctx, a.branch); err != nil || now.SHA != a.expected {
+			return nil, cmp.Or[error](err, github.MovedTo(a.branch.String(), now.SHA))
+		}
+	}
+	on := env.buildOnStack()
 	if err := together(
 		func() (err error) { head, err = env.Repo.HeadIfAny(ctx, a.branch); return err },
 		func() error { _, err := env.Repo.AutoMerging(ctx, a.branch); return err }, // ahead of the inspection
@@ -50,14 +57,16 @@ func (a *commitFiles) Plan(ctx context.Context, env *Env) (*inspect.Plan, error)
 		note = fmt.Sprintf(", as if that had been created from %s", from.branch)
 	case head.SHA.IsZero():
 		return nil, noBranch(env, a.branch)
-	case !a.expected.IsZero() && a.expected != head.SHA:
+	case !a.expected.IsZero() && a.expected != head.SHA && on.ID == "" && !env.wasStacked():
 		return nil, github.MovedTo(a.branch.String(), head.SHA)
 	}
 	set, err := newChangeset(ctx, env, from.commit, a.files)
 	if err != nil {
 		return nil, err
 	}
-	if len(set) == 0 {
+	if len(set) == 0 && on.Leaves.Ahead {
+		return nil, invalid("files: %s, which is held, already leaves them so. Wait for its approval.", on.ID)
+	} else if len(set) == 0 {
 		return alreadySo(state.Landed{SHA: from.commit.SHA}, "the files on %s are already so, and no commit was made", a.branch), nil
 	}
 	plan := newPlan(fmt.Sprintf("Commit %s to %s%s", inspect.DiffSize, a.branch, note), fmt.Sprintf("Committed %s to %s.", inspect.DiffSize, a.branch),

@@ -89,6 +89,7 @@ func (a *createPull) params() []param {
 }
 
 func (a *createPull) Plan(ctx context.Context, env *Env) (*inspect.Plan, error) {
+	on := env.buildOnStack()
 	s, err := a.start(ctx, env)
 	switch {
 	case err != nil:
@@ -97,7 +98,7 @@ func (a *createPull) Plan(ctx context.Context, env *Env) (*inspect.Plan, error) 
 		return nil, noBranch(env, a.head)
 	case s.open != nil:
 		return a.alreadyOpen(s.open)
-	case s.own.Ahead == 0:
+	case s.own.Ahead == 0 && !on.Leaves.Ahead:
 		return nil, invalid("%s has no commits that its base lacks. Commit first.", a.head)
 	}
 	return a.plan(env, s), nil
@@ -123,6 +124,9 @@ func (a *proposeChange) precheck(touches *policy.Effects) error {
 func (a *proposeChange) commitMessage() string { return cmp.Or(a.message, a.title) }
 
 func (a *proposeChange) Plan(ctx context.Context, env *Env) (*inspect.Plan, error) {
+	if len(env.Stack) > 0 && !env.Stack[0].Leaves.Ahead { // or else it is an alternative to what is held
+		env.buildOnStack()
+	}
 	var s pullStart
 	if err := together(
 		func() (err error) { s, err = a.start(ctx, env); return err },
@@ -152,7 +156,7 @@ func (a *proposeChange) Plan(ctx context.Context, env *Env) (*inspect.Plan, erro
 // else on it is refused, or the pull request would carry more than was asked.
 func (a *proposeChange) resume(ctx context.Context, env *Env, s pullStart) (*inspect.Plan, error) {
 	taken := github.Errorf(github.Conflict, "Branch %s already has other commits. Choose a new name, or add to it with github_commit_files.", a.head)
-	if s.own.Ahead != 1 || len(s.head.Parents) != 1 || github.TextDigest(strings.TrimSuffix(strings.TrimSpace(s.head.Message), flow.Trailer)) != github.TextDigest(a.commitMessage()) {
+	if s.own.Ahead != 1 || len(s.head.Parents) != 1 || github.TextDigest(flow.WithoutTrailer(s.head.Message)) != github.TextDigest(a.commitMessage()) {
 		return nil, taken
 	}
 	parent, err := env.Repo.Commit(ctx, s.head.Parents[0])

@@ -127,7 +127,7 @@ func TestClosing(t *testing.T) {
 func TestMarksDoNotCountTowardsATextsLength(t *testing.T) {
 	w := start(t, "limits: {max_text_chars: 10}")
 	w.Approve(w.StartRun(launch.Spec{}).Call("github_comment", w.repo, args{"number": 1, "key": "k", "body": "0123456789"})).Allowed()
-	equal(t, strings.HasPrefix(w.repo.Comments(1)[0].Body, flow.WithMark("0123456789")+"\n\n"+github.KeyMark), true)
+	equal(t, strings.HasPrefix(w.repo.Comments(1)[0].Body, flow.WithMark("0123456789", flow.Untrusted)+"\n\n"+github.KeyMark), true)
 }
 
 func TestAHeldCloseThatAPersonHasDoneIsNotStale(t *testing.T) {

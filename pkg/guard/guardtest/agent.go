@@ -77,7 +77,7 @@ func (a *Agent) Call(tool string, repo *fakegithub.Repo, args Args) Result {
 
 // CallRaw calls a tool with exactly these bytes as its arguments.
 func (a *Agent) CallRaw(tool, arguments string) Result {
-	return Result{a.w.Guard.Call(a.t.Context(), guard.Request{UID: a.UID, Tool: tool, Arguments: []byte(arguments), Agent: "test", RunToken: a.Token}), a.t}
+	return Result{a.w.Guard.Call(a.t.Context(), guard.Request{User: policy.UserOf(a.UID), Tool: tool, Arguments: []byte(arguments), Agent: "test", RunToken: a.Token}), a.t}
 }
 
 // Comment comments on issue 1.
@@ -158,9 +158,9 @@ func (r Result) Omits(parts ...string) Result {
 // Approve approves a held call, and returns what the operator is told.
 func (w *World) Approve(held Result) Result {
 	w.t.Helper()
-	_, result, err := w.Guard.Approve(w.t.Context(), Operator, string(held.Approval))
+	decided, err := w.Guard.Approve(w.t.Context(), Operator, string(held.Approval), 0)
 	w.must(err)
-	return Result{result, w.t}
+	return Result{decided.Result, w.t}
 }
 
 // Sent returns the writes that GitHub has received, such as "POST /repos/acme/web/issues".

@@ -1,0 +1,77 @@
+package tools
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/repoward/repoward/pkg/flow"
+	"github.com/repoward/repoward/pkg/inspect"
+	"github.com/repoward/repoward/pkg/policy"
+)
+
+// EntryOf says how a text of this origin came to be in the tool's result, unless the caller named it.
+func (t *Tool) EntryOf(origin policy.Origin) policy.Entry {
+	switch kind := origin.Posting.Kind; {
+	case !t.Filtered:
+		return ""
+	case t.Lists, origin.Kind == policy.FromRepo && !origin.Names[0].IsZero():
+		return policy.InList
+	case origin.Kind == policy.FromLog, kind != "" && kind != flow.Thread:
+		return policy.Attached
+	}
+	return ""
+}
+
+// Withhold takes items out of the report, says which and how to get them, and returns their origins.
+func (r *Report) Withhold(p *policy.Policy, filter policy.Filter, leavesOut func(policy.Origin) bool) (withheld []policy.Origin) {
+	all := len(r.Items)
+	r.Items = slices.DeleteFunc(r.Items, func(item *Item) bool {
+		if !leavesOut(item.Origin) {
+			return false
+		}
+		withheld = append(withheld, item.Origin)
+		return true
+	})
+	if len(withheld) == 0 {
+		return nil
+	}
+	note := fmt.Sprintf("Withheld by trusted_only: %d of %d parts, which an outsider could have written: %s.", len(withheld), all, describeWithheld(withheld))
+	if filter == policy.FilterDefault {
+		how := "pass trusted_only: false"
+		if withheld[0].Posting.Kind == flow.Thread {
+			how = "read one by its number, or " + how
+		}
+		note = fmt.Sprintf("Withheld %s that an outsider could have written: %s. To see any, %s; from then on %s.",
+			inspect.Count(len(withheld), "item"), describeWithheld(withheld), how, untrustedMeans(p))
+	}
+	r.Notes = slices.Insert(r.Notes, 0, note)
+	return withheld
+}
+
+// describeWithheld gives threads' numbers, and counts the rest. It has none of an outsider's words, not even a login.
+func describeWithheld(origins []policy.Origin) string {
+	var parts, nouns []string
+	counts := map[string]int{}
+	for _, origin := range origins {
+		noun := "other part"
+		switch kind := origin.Posting.Kind; {
+		case kind == flow.Thread:
+			parts = append(parts, fmt.Sprintf("#%d", origin.Posting.ID))
+			continue
+		case kind != "":
+			noun = strings.ReplaceAll(string(kind), "_", " ")
+		case origin.Kind == policy.FromLog:
+			noun = "failed check's reason"
+		case origin.Entry == policy.InList:
+			noun = "branch name"
+		}
+		if counts[noun]++; counts[noun] == 1 {
+			nouns = append(nouns, noun)
+		}
+	}
+	for _, noun := range nouns {
+		parts = append(parts, inspect.Count(counts[noun], noun))
+	}
+	return strings.Join(parts, ", ")
+}
