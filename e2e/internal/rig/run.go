@@ -11,6 +11,8 @@ type Job struct {
 	*Agent
 	// End lets the command finish, and returns what the launcher printed.
 	End func() Output
+	// Env puts another command, such as git, into the run.
+	Env string
 }
 
 // StartJob runs "run exec" as the launcher, with env added to its environment.
@@ -33,5 +35,6 @@ func (r *Rig) StartJob(env []string, flags ...string) Job {
 		return launcher.Wait().Exits(0)
 	}
 	r.t.Cleanup(func() { end() })
-	return Job{r.Agent(shim.RunTokenVariable + "=" + token), end}
+	inRun := shim.RunTokenVariable + "=" + token
+	return Job{r.Agent(inRun), end, inRun}
 }
