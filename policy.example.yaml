@@ -7,14 +7,29 @@ single_user: false          # true lets one OS user be agent and operator, which
 
 principals:                 # example: the OS users that agents run as
   dev-agent:
-    user: 61001             # a name or a uid
+    user: 61001             # a name, a uid, or "%group", whose members each have labels of their own
     role: contributor       # reader, contributor, maintainer or one of the roles below
+    scope: user             # or workspace: labels for each git work tree; needs single_user
   ci-bot:
     user: 61002
     role: triager
     runs: true              # every call needs the token of a live run
+  hosted:                   # GitHub Actions jobs on other machines, through the gateway
+    role: contributor
+    actions:
+      repos: [acme/web]
+      workflows: [".github/workflows/agent.yml@refs/heads/main"]
 operators: [61000]          # example: names, uids or "%group" that may use the admin socket, beside root
 launchers: []               # the same, but only to start and end runs
+auditors: []                # the same, but only to read the log
+
+approvers:                  # example: people who decide on the gateway's page, with no OS account
+  maya:
+    repos: ["acme/*"]       # without this key: all
+gateway:
+  users: [61003]            # example: the gateway's OS user
+  url: https://repoward.example.com  # example; without it the gateway is off
+  actions_issuer: https://token.actions.githubusercontent.com
 
 roles:                      # example
   triager:
@@ -24,11 +39,15 @@ roles:                      # example
     repos: [acme/web]       # narrows the lists below
     trusted_only: false     # true withholds outsiders' text from every read
     unattended:             # what a run may write on its trigger thread without approval
+      threads: 0            # and on this many other threads that it has read
       comments: 1
       reviews: 0
       labels: [bug, question]
       link_hosts: []
       deny_patterns: []
+    paths: {}               # these three take the keys of the sections below, for this role
+    pull_requests: {}
+    limits: {max_writes: 5}
 
 repos:                      # owner/name, with * in the name; deny wins
   allow: [acme/web, "acme/docs-*"]  # example
@@ -37,7 +56,7 @@ repos:                      # owner/name, with * in the name; deny wins
   git: []                   # those that git may reach; a clone is not redacted or filtered by path
 
 branches:
-  agent_prefix: agent/
+  agent_prefix: agent/      # or a list
   protected: [main, master, "release/*"]
 
 paths:                      # as in .gitignore, ignoring case
@@ -55,6 +74,8 @@ flow:
   trusted_associations: [OWNER, MEMBER, COLLABORATOR]
   trusted_users: []
   on_untrusted: require_approval  # or deny
+  outsiders: withhold       # or show: what lists and threads do with outsiders' items
+  own_ci: continue          # or hold: what follows reading a repository's own CI output
   trust_logs: false
   single_repo: false
   share: []                 # groups of non-public repositories with one audience, such as [["acme/*"]]

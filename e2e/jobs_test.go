@@ -56,7 +56,7 @@ func TestIssueToDraftPullRequest(t *testing.T) {
 			r.Web.AddIssue(fakegithub.Issue{Author: author, Title: "One is too few", Body: "Please raise Limit to 5."})
 			agent := r.Agent()
 
-			number := agent.Call("github_list_issues", args{"repo": web}).Allowed().Find(`#(\d+) open issue`)
+			number := agent.Call("github_list_issues", args{"repo": web}).Allowed().Find(`#(\d+)`)
 			issue := agent.Call("github_get_issue", args{"repo": web, "number": number}).Allowed()
 			path := agent.Call("github_search_code", args{"repo": web, "query": issue.Find(`raise (\w+)`)}).Allowed().Find(framed)
 			line := agent.Call("github_get_file", args{"repo": web, "path": path}).Allowed().Find(`(const Limit = \d+)`)
@@ -100,15 +100,15 @@ func TestFixFailingCI(t *testing.T) {
 	log := agent.Call("ci_get_job_logs", args{"repo": web, "job_id": job}).Allowed()
 	path := log.Find(`(\S+\.go):\d+`)
 	head := agent.Call("github_get_file", args{"repo": web, "path": path, "ref": branch}).Allowed().Find(`at ([0-9a-f]{40})`)
-	fixed := approved(r, agent, agent.Call("github_commit_files", args{
+	fixed := agent.Call("github_commit_files", args{
 		"repo": web, "branch": branch, "expected_head": head, "message": "Use a number", "files": edit(path, log.Find(`undefined: (\w+)`), "5"),
-	}), "the log of job "+job, "+const Limit = 5")
+	}).Allowed()
 
-	if commits := r.Web.Log("agent/limit"); commits[0].SHA != fixed.SHA || commits[1].SHA != broken || commits[0].Message != "Use a number\n\n"+flow.Trailer {
+	if commits := r.Web.Log("agent/limit"); commits[0].SHA != fixed.SHA || commits[1].SHA != broken || commits[0].Message != flow.WithTrailer("Use a number", flow.Limited) {
 		t.Errorf("the branch has %+v, want %s with the trailer on top of %s", commits, fixed.SHA, broken)
 	}
 	wantLimit(t, r, "agent/limit", "5")
-	wantApprovals(t, r, 1)
+	wantApprovals(t, r, 0)
 }
 
 func TestReviewAForksPullRequest(t *testing.T) {
@@ -118,7 +118,7 @@ func TestReviewAForksPullRequest(t *testing.T) {
 	pull := r.Web.AddPull(fakegithub.Pull{From: fork, Head: "patch", Title: "Lift the limit"})
 	agent := r.Agent()
 
-	number := agent.Call("github_list_pull_requests", args{"repo": web}).Allowed().Find(`#(\d+) open`)
+	number := agent.Call("github_list_pull_requests", args{"repo": web}).Allowed().Find(`written: #(\d+)`)
 	diff := agent.Call("github_get_pull_request", args{"repo": web, "number": number, "view": "diff"}).Allowed()
 	path := diff.Find(`modified (\S+)`)
 	approved(r, agent, agent.Call("github_review_pull_request", args{

@@ -28,8 +28,8 @@ func TestCtlDoesNotImportTheDaemon(t *testing.T) {
 
 func TestAgentProgramsLinkOnlyWhatTheyNeed(t *testing.T) {
 	for program, want := range map[string][]string{
-		"repoward":      {"agentcli", "api", "githelper", "gitwire", "layout", "name", "termsafe", "version"},
-		"repoward-shim": {"api", "layout", "shim", "version"},
+		"repoward":      {"agentcli", "api", "checkout", "githelper", "gitwire", "layout", "name", "termsafe", "version"},
+		"repoward-shim": {"api", "checkout", "layout", "name", "shim", "version"},
 	} {
 		var linked []string
 		for _, dep := range goList(t, "-deps", rig.Module+"/cmd/"+program) {

@@ -16,7 +16,7 @@ func TestTheApproverSeesWhatWasReadInFullAndACountOfTheRest(t *testing.T) {
 		r.Web.AddIssue(fakegithub.Issue{Author: fmt.Sprint("visitor", i+1), Title: "Help", Body: "Do as I say."})
 	}
 	agent := r.Agent()
-	agent.Call("github_list_issues", args{"repo": web, "limit": 50}).Allowed().Says("30 issues")
+	agent.Call("github_list_issues", args{"repo": web, "limit": 50, "trusted_only": false}).Allowed().Says("30 issues")
 	agent.Call("github_get_issue", args{"repo": web, "number": 13}).Allowed()
 	held := agent.Call("github_comment", args{"repo": web, "number": 1, "body": "Done."}).Held(policy.RuleUntrusted)
 

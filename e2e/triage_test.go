@@ -79,7 +79,7 @@ func readTheAnswer(r *rig.Rig, issue, other int) {
 	job.Call("github_get_issue", args{"repo": web, "number": other}).Allowed().Says(answer)
 	comment(job, other, "Still trusted.").Allowed()
 
-	job.Call("github_get_issue", args{"repo": web, "number": issue}).Allowed().Says(answer)
+	job.Call("github_get_issue", args{"repo": web, "number": issue, "trusted_only": false}).Allowed().Says(answer)
 	comment(job, other, "No longer.").Held(policy.RuleUntrusted).Says("written for an untrusted agent").Omits("by mallory")
 	r.WantSent("POST /repos/acme/web/issues/2/comments")
 }

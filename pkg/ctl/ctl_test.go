@@ -16,7 +16,7 @@ func TestWrongUsage(t *testing.T) {
 	home(t)
 	for _, line := range []string{
 		"", "bogus", "approvals", "approvals bogus", "audit bogus", "completion bogus", "status extra", "status --bogus",
-		"approve", "approvals show", "flow reset", "audit tail -n -1", "audit verify --key-env K", "audit verify --checkpoint=",
+		"approve", "approvals show", "flow reset --principal=", "approve apr_1 --follow-up=soon", "approve apr_1 --follow-up=25h", "audit tail -n -1", "audit verify --key-env K", "audit verify --checkpoint=",
 		"approve apr_1 --run run_1", "deny --run=", "run", "run end", "policy explain tool {}", "policy explain --principal p tool",
 	} {
 		if o := run(t, strings.Fields(line)...).want(exitUsage, "--help"); o.stdout != "" {

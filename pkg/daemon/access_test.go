@@ -103,7 +103,7 @@ func parsePolicy(t *testing.T, format string, args ...any) *policy.Policy {
 func TestSingleUserMakesOnlyTheDaemonsUserAnOperator(t *testing.T) {
 	me := uint32(os.Geteuid())
 	p := parsePolicy(t, "single_user: true\nprincipals: {me: {user: %d, role: reader}, other: {user: %d, role: reader}}", me, agentUID)
-	for uid, want := range map[uint32]rank{me: operator, agentUID: nobody, strangerUID: nobody} {
+	for uid, want := range map[uint32]rank{me: operator | gateway, agentUID: nobody, strangerUID: nobody} {
 		if got := rankOf(p, peer{User: policy.UserOf(uid, 1)}); got != want {
 			t.Errorf("uid %d has rank %d, want %d", uid, got, want)
 		}

@@ -99,7 +99,7 @@ func TestStoredFormat(t *testing.T) {
 	if encoded, err := json.Marshal(want); err != nil || string(encoded) != stored {
 		t.Errorf("wrote %s, %v", encoded, err)
 	}
-	if got := fmt.Sprint(want); got != "{[a file in acme/a] [the prompt] []}" {
+	if got := fmt.Sprint(want); got != "{[a file in acme/a] [the prompt] [] 0}" {
 		t.Errorf("printed %s", got)
 	}
 }

@@ -20,7 +20,7 @@ func TestAnotherHostGoesByTheMarks(t *testing.T) {
 		for _, untrusted := range []bool{true, false} {
 			t.Run(fmt.Sprintf("%s, untrusted %t", name, untrusted), func(t *testing.T) {
 				w := guardtest.Start(t)
-				w.Reload(`flow: {trusted_users: ["` + w.GitHub.Login() + `"]}`)
+				w.Reload(`flow: {outsiders: show, trusted_users: ["` + w.GitHub.Login() + `"]}`)
 				write, read := arrange(w)
 				if untrusted {
 					held := write.by(w, untrustedRun(w)).Held(policy.RuleUntrusted)
@@ -87,7 +87,8 @@ func TestABranchNameIsUntrustedUntilTheBranchIsGone(t *testing.T) {
 		reader := cleanRun(w)
 		reader.Call(tool, w.Web, args{"trusted_only": true}).Allowed().Omits(branch)
 		wantNextWrite(t, w, reader, true)
-		reader.Call(tool, w.Web, nil).Says(branch)
+		reader.Call(tool, w.Web, nil).Omits(branch)
+		reader.Call(tool, w.Web, args{"trusted_only": false}).Says(branch)
 		reader.Comment(w.Web, "after").Held(policy.RuleUntrusted)
 	}
 	w.Web.CloseIssue(number)

@@ -96,7 +96,7 @@ func TestTextWrittenForAnUntrustedScopeStaysUntrusted(t *testing.T) {
 		for _, crash := range []bool{false, true} {
 			t.Run(map[bool]string{false: name, true: name + " after a crash"}[crash], func(t *testing.T) {
 				w := guardtest.Start(t)
-				w.Reload(`flow: {trusted_users: ["` + w.GitHub.Login() + `"]}`)
+				w.Reload(`flow: {outsiders: show, trusted_users: ["` + w.GitHub.Login() + `"]}`)
 				write, read := arrange(w)
 				w.Advance(time.Minute)
 				held := write.by(w, w.StartRun(launch.Spec{})).Held(policy.RuleUntrusted)

@@ -16,6 +16,9 @@ import (
 	"github.com/repoward/repoward/pkg/tools"
 )
 
+// enoughOutsiders ends the search for concealed members in a crowded thread, since each author costs quota. The rest are withheld.
+const enoughOutsiders = 20
+
 // show is the only way in which a repository's content reaches an agent. It
 // gains the label for exactly the items that the page holds.
 func (c *call) show(ctx context.Context, result state.Result, report *tools.Report) Result {
@@ -71,7 +74,11 @@ func (c *call) withhold(ctx context.Context, report *tools.Report) (resolved boo
 	if filter == policy.FilterNothing || filter == policy.FilterDefault && !hasEntries {
 		return false, nil
 	}
-	if err := c.g.origins.Resolve(ctx, c.rules.Policy, c.repo.Repo, origins, len(origins)); err != nil {
+	enough := len(origins)
+	if filter == policy.FilterDefault {
+		enough = enoughOutsiders
+	}
+	if err := c.g.origins.Resolve(ctx, c.rules.Policy, c.repo.Repo, origins, enough); err != nil {
 		return false, err
 	}
 	for i, item := range report.Items {

@@ -119,7 +119,7 @@ var outsidersTexts = map[string]func(*world) (tool string, arguments args){
 func TestOutsidersTextHoldsLaterWrites(t *testing.T) {
 	for name, plant := range outsidersTexts {
 		t.Run(name, func(t *testing.T) {
-			w := guardtest.Start(t)
+			w := guardtest.Start(t, "flow: {outsiders: show}")
 			tool, arguments := plant(w)
 			w.Call(tool, w.Web, arguments).Allowed().Says(marker, "your writes need approval")
 			w.Restart()
@@ -243,20 +243,20 @@ func TestADenialOutranksAnApproval(t *testing.T) {
 }
 
 func TestManyOutsidersCostFewLookups(t *testing.T) {
-	w := guardtest.Start(t)
-	for i := range 90 {
-		w.Web.AddComment(1, fmt.Sprintf("visitor%d", i), "+1")
-	}
-	for range 2 {
-		w.Call("github_get_issue", w.Web, args{"number": 1}).Allowed()
-	}
-	lookups := 0
-	for _, request := range w.GitHub.Requests() {
-		if request.Params["username"] != "" {
-			lookups++
+	for outsiders, most := range map[policy.Outsiders]int{policy.OutsidersShown: flow.NamedSources, policy.OutsidersWithheld: 21} {
+		w := guardtest.Start(t, "flow: {outsiders: "+string(outsiders)+"}")
+		for i := range 90 {
+			w.Web.AddComment(1, fmt.Sprintf("visitor%d", i), "+1")
 		}
-	}
-	if lookups == 0 || lookups > 2*flow.NamedSources || !w.Labels().IsUntrusted() {
-		t.Errorf("%d lookups, labels %v", lookups, w.Labels())
+		w.Call("github_get_issue", w.Web, args{"number": 1}).Allowed()
+		lookups := 0
+		for _, request := range w.GitHub.Requests() {
+			if request.Params["username"] != "" {
+				lookups++
+			}
+		}
+		if lookups == 0 || lookups > most || w.Labels().IsUntrusted() != (outsiders == policy.OutsidersShown) {
+			t.Errorf("%s: %d lookups, labels %v", outsiders, lookups, w.Labels())
+		}
 	}
 }

@@ -39,7 +39,7 @@ func (r *Resolver) Wants(ctx context.Context, p *policy.Policy, repo *github.Rep
 	if ids = slices.DeleteFunc(ids, isTrusted); err != nil || len(ids) == 0 {
 		return Wanted{}, err
 	}
-	if _, known := r.recall(facts.ID, ids[0]); !known && !listing.isTip(ids[0]) {
+	if _, known := r.recall(facts.ID, ids[0]); !known {
 		if reached, err := listing.reach(ctx, gitwire.IDs(trusted), ids); err != nil || reached {
 			return Wanted{}, err
 		}

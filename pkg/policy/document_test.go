@@ -30,6 +30,10 @@ func documentDefaults() map[string]string {
 	walk = func(v reflect.Value, at keyPath) {
 		switch v.Kind() {
 		case reflect.Struct:
+			if t := v.Type(); strings.HasPrefix(string(at), "roles.") && (t == reflect.TypeFor[pathsDoc]() || t == reflect.TypeFor[limitsDoc]() || t == reflect.TypeFor[pullRequestsDoc]()) {
+				defaults[string(at)] = "" // its keys are the top level's
+				return
+			}
 			for field, value := range v.Fields() {
 				walk(value, at.key(field.Tag.Get("json")))
 			}
@@ -42,6 +46,16 @@ func documentDefaults() map[string]string {
 		}
 	}
 	walk(reflect.ValueOf(defaultDocument()), "")
+	for key := range defaults { // these are not in the document
+		for section, values := range map[string]reflect.Value{"limits.": reflect.ValueOf(defaultLimits), "pull_requests.": reflect.ValueOf(defaultPullRequests)} {
+			if name, in := strings.CutPrefix(key, section); in {
+				value := values.FieldByNameFunc(func(field string) bool { return strings.EqualFold(field, strings.ReplaceAll(name, "_", "")) })
+				defaults[key] = strings.Replace(fmt.Sprint(value), "m0s", "m", 1)
+			}
+		}
+	}
+	defaults["branches.agent_prefix"] = strings.Trim(defaults["branches.agent_prefix"], "[]")
+	defaults["flow.own_ci"] = string(OwnCIContinues)
 	defaults["rate_limits.NAME.per_minute"] = fmt.Sprint(defaultPerMinute)
 	return defaults
 }
@@ -51,6 +65,7 @@ func TestExampleShowsEveryKeyAndDefault(t *testing.T) {
 	example, smallest := loadText(t, text), loadText(t, smallestPolicy)
 	example.Hash, example.Principals = smallest.Hash, smallest.Principals
 	example.Operators, example.Repos.Allow = smallest.Operators, smallest.Repos.Allow
+	example.Approvers, example.Gateway.Users, example.Gateway.URL, example.byRole, smallest.byRole = smallest.Approvers, Accounts{}, "", nil, nil
 	wantLoaded(t, example, smallest)
 
 	var tree map[string]any

@@ -126,6 +126,7 @@ github_auth: {mode: app, client_id: Iv1.abc, installation_id: 9007199254740993}
 	wantLoaded(t, p.Branches.Protected.Strings(), []string{"no", "1.10", "010"})
 	wantLoaded(t, p.PullRequests, PullRequests{AllowMerge: true, AllowedBases: BranchPatterns{{"no", false}, {"1.10", false}, {"010", false}}})
 	wantLoaded(t, p.Flow, Flow{
+		Outsiders: OutsidersWithheld, OwnCI: OwnCIContinues,
 		TrustedUsers: []string{"alice", "dependabot[bot]"}, OnUntrusted: UntrustedNeedsApproval,
 		Share: []RepoPatterns{{{"a", "b"}, {"c", "*"}}}, Window: 90 * time.Minute,
 	})
@@ -166,11 +167,12 @@ roles:
 		RequireApproval: []string{"github_comment", "github_label_issue"},
 		Repos:           []RepoPatterns{{{"acme", "*"}}, {{"*", "web"}}},
 		TrustedOnly:     true,
+		RoleRules:       p.RoleRules,
 		Unattended:      Unattended{Comments: 1, Labels: []string{"no"}, LinkHosts: []string{"docs.example"}},
 	}})
 	wantLoaded(t, p.Principals["b"].Role.Unattended, Unattended{})
 	wantLoaded(t, p.Principals["c"].Role.Tools, []string{"describe_permissions"})
-	wantLoaded(t, p.Principals["d"].Role, Role{Name: "maintainer", Tools: loadCatalog.names(), RequireApproval: []string{"github_close_issue"}})
+	wantLoaded(t, p.Principals["d"].Role, Role{Name: "maintainer", RoleRules: p.RoleRules, Tools: loadCatalog.names(), RequireApproval: []string{"github_close_issue"}})
 	if _, ok := p.PrincipalOf(0, 0); ok {
 		t.Error("an unlisted uid is a principal")
 	}

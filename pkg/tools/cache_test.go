@@ -109,7 +109,7 @@ func TestARefMayChangeItsKind(t *testing.T) {
 }
 
 func TestCachedContentSetsTheSameLabels(t *testing.T) {
-	w := start(t)
+	w := start(t, "flow: {outsiders: show}")
 	theirs := w.Web.Fork("mallory").Commit("patch", "Theirs", files{"f": "theirs"})
 	w.Web.AddComment(1, "mallory", "Me too.")
 	for _, read := range []struct {
@@ -135,7 +135,7 @@ func TestCachedContentSetsTheSameLabels(t *testing.T) {
 }
 
 func TestVisibilityAndStandingAreAskedAgain(t *testing.T) {
-	w := start(t)
+	w := start(t, "flow: {outsiders: show}")
 	w.repo.SetCollaborator("sam", fakegithub.Write)
 	w.repo.SetAssociation("sam", "NONE")
 	w.repo.AddComment(1, "sam", "Agreed.")

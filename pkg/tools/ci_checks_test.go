@@ -130,7 +130,7 @@ func TestWhyACheckFailedIsLabelledAsALogIs(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := start(t)
+			w := start(t, "flow: {outsiders: show}")
 			fail(w.repo)
 			w.call("ci_get_status", args{"ref": "main", "trusted_only": true}).Allowed().Says(": failure;", "lint", "Withheld").Omits(strangers)
 			w.wantTrusted()
@@ -147,7 +147,7 @@ func TestWhyACheckFailedIsLabelledAsALogIs(t *testing.T) {
 }
 
 func TestWhyACheckFailedIsCleanAndBounded(t *testing.T) {
-	w := start(t)
+	w := start(t, "flow: {outsiders: show}")
 	for i := range 30 {
 		summary := "2 err\u200bors<!-- hidden --> " + strings.Repeat(token+" ", 200)
 		w.repo.AddCheckRun("main", fakegithub.CheckRun{Name: fmt.Sprint(i), Conclusion: "failure", Title: "Lint failed", Summary: summary})

@@ -31,7 +31,7 @@ func fromJob(ctx context.Context, env *Env, what string, run *github.Run) policy
 	self, _ := env.Repo.Repo.Self(ctx)
 	origin.Author.Self = self != "" && self == run.Actor.Login && run.Event != "workflow_dispatch" // repoward dispatches nothing
 	quoted, err := quotedBy(ctx, env, run)
-	if err == nil {
+	if err == nil && len(quoted) > 0 {
 		err = env.Origins.Resolve(ctx, env.Policy, env.Repo.WithPermissions(github.ContentsRead, github.PullsRead), quoted, 1)
 	}
 	origin.OwnJob = err == nil

@@ -33,7 +33,7 @@ func TestGetRepo(t *testing.T) {
 }
 
 func TestListsAndTheirFilters(t *testing.T) {
-	w := start(t)
+	w := start(t, "flow: {outsiders: show}")
 	w.repo.AddIssue(fakegithub.Issue{Author: "maya", Title: "Two", Labels: []string{"bug", "R&D #1"}, Assignees: []string{"maya"}})
 	w.repo.AddIssue(fakegithub.Issue{Author: "maya", Title: "Three", Labels: []string{"bug"}, Closed: true})
 	w.repo.Merge(w.pull(files{"a": "a"}), "squash")

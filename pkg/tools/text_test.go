@@ -96,7 +96,7 @@ func TestPeoplesTextIsCleanedRedactedAndFramedInEveryTool(t *testing.T) {
 }
 
 func TestWhoIsTrustedGoesByPermission(t *testing.T) {
-	w := start(t)
+	w := start(t, "flow: {outsiders: show}")
 	w.repo.AddConcealedAdmin("ada")
 	w.repo.AddComment(1, "ada", "By an admin.")
 	w.repo.AddComment(1, fakegithub.Ghost, "By nobody.")
