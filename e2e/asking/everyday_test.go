@@ -50,7 +50,7 @@ func TestAnotherRunCarriesOnPastABotsCommentWithNoDecision(t *testing.T) {
 		r.Web.AddComment(1, "coverage[bot]", "Coverage fell by 2%")
 		r.Web.AddComment(1, "maya", "Please add a third file")
 
-		next := r.StartJob(nil, "--checkout", web, "--trigger", web+"#1", "--actor", "maya")
+		next := r.StartJob(nil, "--checkout", web, "--trusted-prompt")
 		next.Call("github_list_pull_requests", args{"repo": web}).Allowed().Says("Raise the limit")
 		next.Call("github_get_pull_request", args{"repo": web, "number": 1}).Allowed().Says("a third file", "Withheld").Omits("Coverage fell")
 		next.Call("github_get_pull_request", args{"repo": web, "number": 1, "view": "threads"}).Allowed().Says("for reason 3")

@@ -132,3 +132,55 @@ func TestWhatTheLimitedLabelAllowsGit(t *testing.T) {
 	w.Push("main").AsResult().Denied(policy.RuleProtected)
 	r.WantSent()
 }
+
+func TestAPushStandsBehindTheHeldCallThatCreatesItsBranch(t *testing.T) {
+	t.Parallel()
+	r, agent, w := startUntrusted(t)
+	heldID(agent.Call("github_create_branch", args{"repo": web, "branch": branch}))
+	decideOnce(t, r, heldID(w.write("a.txt", "one\n")))
+	wantFiles(t, r.Web, files{"a.txt": "one\n"})
+}
+
+func TestHeldPushesOutlastARestartAndTheirCheckout(t *testing.T) {
+	t.Parallel()
+	r, daemon := rig.Start(t, rig.GitPolicy)
+	readOutsidersIssue(r, r.Agent())
+	w := gitWorker{r.Clone(r.Web)}
+	heldID(w.write("a.txt", "one\n"))
+	daemon.Kill()
+	daemon = r.StartDaemon()
+	heldID(w.write("a.txt", "two\n"))
+	last := heldID(w.write("b.txt", "three\n"))
+	tip := w.Sh("git rev-parse HEAD; rm -rf .git")
+	daemon.Kill()
+	r.StartDaemon()
+	if decideOnce(t, r, last); r.Web.Head(branch) != tip {
+		t.Errorf("the branch has %v, want %s", r.Web.Log(branch), tip)
+	}
+}
+
+func TestAFetchIsLabelledByTheWorstThatItsCommitsCarry(t *testing.T) {
+	t.Parallel()
+	r, _ := rig.Start(t, rig.GitPolicy)
+	reset := func() { r.Operate("flow", "reset", "--principal", rig.Principal, "--force") }
+	agent, w := r.Agent(), gitWorker{r.Clone(r.Web)}
+	w.write("a.txt", "one\n").Allowed()
+	openPull(agent).Allowed()
+	readFailingCI(r, agent, "TestLimit failed")
+	w.write("b.txt", "two\n").Allowed()
+
+	reset()
+	next := gitWorker{r.Clone(r.Web)}
+	openIssue(agent, web, "A plain clone sets no label").Allowed()
+	next.catchUp()
+	heldID(openIssue(agent, web, "The branch sets the limited one"))
+	next.write("c.txt", "three\n").Allowed()
+	readOutsidersIssue(r, agent)
+	r.Operate("approve", "--yes", heldID(next.write("d.txt", "four\n")))
+
+	reset()
+	last := gitWorker{r.Clone(r.Web)}
+	last.catchUp()
+	heldID(last.write("e.txt", "five\n"))
+	wantFiles(t, r.Web, files{"d.txt": "four\n", "e.txt": ""})
+}

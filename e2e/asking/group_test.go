@@ -14,14 +14,16 @@ func TestEachMemberOfAGroupHasAScopeOfTheirOwn(t *testing.T) {
 	const engineers = 42100
 	r := rig.New(t, fakegithub.Options{})
 	serve(r, `principals: {engineers: {user: "%42100", role: contributor}}`)
-	agentOf := func(uid uint32, groups ...uint32) *rig.Agent {
-		return r.Connect(r.Command(rig.User{UID: uid, Groups: groups}, rig.Program(t, "repoward-shim")))
+	agentOf := func(uid, gid uint32) *rig.Agent {
+		shim := r.Command(rig.User{UID: uid}, rig.Program(t, "repoward-shim"))
+		shim.SysProcAttr.Credential.Gid = gid
+		return r.Connect(shim)
 	}
 	ann, bob := agentOf(42101, engineers), agentOf(42102, engineers)
 
 	readVault(ann)
 	openIssue(ann, web, "Ann's").Denied(policy.RulePrivateToPublic)
-	openIssue(agentOf(42103), web, "Not a member's").Denied(policy.RulePrincipalUnknown)
+	openIssue(agentOf(42103, 42103), web, "Not a member's").Denied(policy.RulePrincipalUnknown)
 	openIssue(agentOf(r.Users.Operator.UID, engineers), web, "An operator's").Denied(policy.RulePrincipalUnknown)
 	r.WantSent()
 	openIssue(bob, web, "Bob's").Allowed()

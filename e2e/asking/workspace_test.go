@@ -158,3 +158,15 @@ func TestAPrivateCloneLabelsTheWorkspaceThatItBecomes(t *testing.T) {
 	l.WantSent()
 	gitWorker{l.Clone(l.Web)}.write("a.txt", "a\n").Allowed()
 }
+
+func TestAFollowUpBelongsToItsWorkspace(t *testing.T) {
+	t.Parallel()
+	l := startLaptop(t)
+	approved, other := gitWorker{l.Clone(l.Web)}, gitWorker{l.Clone(l.Web)}
+	readOutsidersIssue(l.Rig, l.agentIn(approved.Dir))
+	l.Operate("approve", "--yes", "--follow-up", heldID(approved.write("a.txt", "one\n")))
+	approved.write("b.txt", "two\n").Allowed()
+	other.catchUp()
+	heldID(other.write("c.txt", "three\n"))
+	wantFiles(t, l.Web, files{"b.txt": "two\n", "c.txt": ""})
+}

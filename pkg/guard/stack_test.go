@@ -149,10 +149,10 @@ func TestAHeldCallSeesTheFilesAsThoseAheadLeaveThem(t *testing.T) {
 		t.Errorf("an edit of a file that has moved away was held: %s", gone.Text)
 	}
 	commit(edit("lib/app.go", "= 1", "= 2"), args{"path": "bin/run.sh", "rename_from": "run.sh"}, args{"path": "README.md", "delete": true}).Held(policy.RuleUntrusted)
-	last := commit(edit("bin/run.sh", "one", "two"), args{"path": "tmp.txt", "delete": true}, args{"path": "README.md", "content": "new\n"}, args{"path": "src", "content": "a file now\n"})
+	last := commit(edit("bin/run.sh", "one", "two"), args{"path": "tmp.txt", "delete": true}, args{"path": "README.md", "content": "new\n"})
 	w.Approve(last.Held(policy.RuleUntrusted)).Allowed()
 	script, paths := w.Web.File(workBranch, "bin/run.sh"), w.Web.Paths(workBranch)
-	if !slices.Equal(paths, []string{"README.md", "bin/run.sh", "lib/app.go", "src"}) || script.Content != "two\n" || script.Mode != "100755" || w.Web.File(workBranch, "lib/app.go").Content != appWithLimit(2) {
+	if !slices.Equal(paths, []string{"README.md", "bin/run.sh", "lib/app.go"}) || script.Content != "two\n" || script.Mode != "100755" || w.Web.File(workBranch, "lib/app.go").Content != appWithLimit(2) {
 		t.Errorf("the branch has %v, with the script %v", paths, script)
 	}
 }

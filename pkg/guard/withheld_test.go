@@ -49,7 +49,7 @@ var entries = map[string]func(*world) (tool string, arguments args, instead stri
 	},
 	"a review": func(w *world) (string, args, string) {
 		w.Web.AddReview(ownPull(w.Web), fakegithub.Review{Author: "mallory", Body: marker})
-		return "github_get_pull_request", args{"number": 2}, "1 review"
+		return "github_get_pull_request", args{"number": 2, "view": "threads"}, "1 review"
 	},
 	"a reply in a maintainer's review thread": func(w *world) (string, args, string) {
 		first := w.Web.AddReviewComment(ownPull(w.Web), fakegithub.ReviewComment{Author: "maya", Body: "Why?", Path: "src/app.go", Line: 3})
@@ -132,4 +132,16 @@ func TestALimitedScopeIsStillSparedOutsidersItems(t *testing.T) {
 			wantLevel(t, w.Agent, flow.Limited)
 		})
 	}
+}
+
+func TestACursorLeadsPastPagesThatAreAllWithheld(t *testing.T) {
+	w := guardtest.Start(t)
+	for range 4 {
+		outsidersIssue(w)
+	}
+	var page guardtest.Result
+	for _, want := range []string{"#5, #4", "#3, #2", "Raise the limit"} {
+		page = w.Call("github_list_issues", w.Web, args{"limit": 2, "cursor": page.Cursor}).Allowed().Says(want).Omits(marker)
+	}
+	wantLevel(t, w.Agent, flow.Trusted)
 }
