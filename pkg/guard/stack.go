@@ -36,10 +36,8 @@ func (c *call) findStack(ctx context.Context) (stack []inspect.Stacked, err erro
 	if c.held != nil || c.Request.Branch.IsZero() {
 		return nil, nil
 	}
-	pending, err := c.g.PendingIn(c.caller.Scope())
-	pending = slices.DeleteFunc(pending, func(held state.Approval) bool {
-		return held.Repo != c.Request.Repo || held.Branch != c.Request.Branch || held.Writer != c.writer() || held.Unfinished
-	})
+	pending, err := c.g.PendingOn(c.caller.Scope(), c.Request.Repo, c.Request.Branch)
+	pending = slices.DeleteFunc(pending, func(held state.Approval) bool { return held.Writer != c.writer() || held.Unfinished })
 	if err != nil || len(pending) == 0 {
 		return nil, err
 	}
@@ -110,7 +108,7 @@ func (g *Guard) settleBehind(ctx context.Context, ahead state.Approval) (settled
 	if ahead.Branch.IsZero() || ahead.Status == state.Pending || ahead.Status == state.Running {
 		return nil
 	}
-	pending, _ := g.PendingIn(ahead.Scope()) // any that is missed is dealt with when it is approved
+	pending, _ := g.PendingOn(ahead.Scope(), ahead.Repo, ahead.Branch) // any that is missed is dealt with when it is approved
 	for _, held := range pending {
 		if held.Behind != ahead.ID {
 			continue

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/repoward/repoward/pkg/flow"
+	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/state"
 	"github.com/repoward/repoward/pkg/store"
@@ -41,16 +42,16 @@ func (l Reader) Standing(scope state.ScopeID, thread state.ThreadKey) (s state.S
 	now := l.opts.Now()
 	err = l.View(func(tx *store.Tx) {
 		s = load(tx, state.Subject{Scope: scope})
-		if usage = s.Budget.Usage(len(store.PendingIn(tx, scope, now)), now); thread != "" {
+		if usage = s.Budget.Usage(store.CountPending(tx, scope, now), now); thread != "" {
 			usage.Thread = s.Budget.On(thread, store.WasShown(tx, s.Scope.Writer(scope), thread))
 		}
 	})
 	return s, usage, err
 }
 
-// PendingIn returns a scope's pending calls, oldest first.
-func (l Reader) PendingIn(scope state.ScopeID) (list []state.Approval, err error) {
-	err = l.View(func(tx *store.Tx) { list = store.PendingIn(tx, scope, l.opts.Now()) })
+// PendingOn returns a scope's pending calls on a branch, oldest first.
+func (l Reader) PendingOn(scope state.ScopeID, repo name.Repo, branch name.Branch) (list []state.Approval, err error) {
+	err = l.View(func(tx *store.Tx) { list = store.PendingOn(tx, scope, repo, branch, l.opts.Now()) })
 	slices.SortFunc(list, byAge)
 	return list, err
 }

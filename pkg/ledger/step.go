@@ -18,6 +18,7 @@ func step(tx *store.Tx, subject state.Subject, event state.Event, at state.Momen
 	save(tx, store.Budgets, subject.Scope, &old.Budget, &next.Budget)
 	save(tx, store.Runs, state.RunID(subject.Scope), old.Run, next.Run)
 	save(tx, store.Approvals, subject.Approval, old.Held, next.Held)
+	store.IndexPending(tx, old.Held, next.Held)
 	save(tx, store.Writes, subject.Key, old.Write, next.Write)
 
 	switch event := event.(type) {

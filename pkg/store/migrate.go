@@ -7,7 +7,7 @@ import (
 	"github.com/repoward/repoward/pkg/state"
 )
 
-// migrate brings a file of an older format up to Version. Format 3 only adds tables and optional fields.
+// migrate brings a file of an older format up to Version.
 func migrate(tx *Tx, from int) {
 	for name, since := range tables {
 		if since > from {
@@ -17,6 +17,9 @@ func migrate(tx *Tx, from int) {
 	}
 	if from == 1 {
 		addTraces(tx)
+	}
+	for _, held := range Approvals.Scan(tx, "") {
+		IndexPending(tx, nil, &held)
 	}
 }
 

@@ -91,10 +91,20 @@ func (t Table[K, V]) HasPrefix(tx *Tx, prefix K) bool {
 	return key != nil && bytes.HasPrefix(key, []byte(prefix))
 }
 
+// Keys yields the keys that start with prefix, and decodes no value.
+func (t Table[K, V]) Keys(tx *Tx, prefix K) iter.Seq[K] {
+	return func(yield func(K) bool) {
+		cursor, start := t.bucket(tx).Cursor(), []byte(prefix)
+		key, _ := cursor.Seek(start)
+		for key != nil && bytes.HasPrefix(key, start) && yield(K(key)) {
+			key, _ = cursor.Next()
+		}
+	}
+}
+
 // Count returns how many keys start with prefix.
 func (t Table[K, V]) Count(tx *Tx, prefix K) (n int) {
-	cursor := t.bucket(tx).Cursor()
-	for key, _ := cursor.Seek([]byte(prefix)); key != nil && bytes.HasPrefix(key, []byte(prefix)); key, _ = cursor.Next() {
+	for range t.Keys(tx, prefix) {
 		n++
 	}
 	return n

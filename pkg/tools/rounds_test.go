@@ -124,7 +124,7 @@ var scripts = map[string][][]string{
 	"github_list_pull_requests": {{"repos pulls"}},
 	"github_get_pull_request":   {{"repos pulls comments | compare" + unmerged}, {"repos pulls | compare" + unmerged}, {"repos pulls reviews comments reviewThreads | compare" + unmerged}},
 	"ci_get_status":             {{"repos branches | status check-runs runs | jobs" + unmerged}},
-	"ci_get_job_logs":           {{"repos jobs logs | runs | user" + unmerged, "repos jobs logs | runs" + unmerged}}, // beside the log's host
+	"ci_get_job_logs":           {{"repos jobs logs | runs | user" + unmerged + " | permission", "repos jobs logs | runs" + unmerged + " | permission"}}, // beside the log's host
 	"github_get_file": {
 		{ // a commit by id, which may be a fork's
 			"repos commits trees | blobs | branches matching-refs matching-refs | compare" + unmerged,
