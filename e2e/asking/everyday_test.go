@@ -101,12 +101,13 @@ func TestThreeUntrustedCommitsTakeOneDecision(t *testing.T) {
 		agent := r.Agent()
 		w := start(agent)
 		readOutsidersIssue(r, agent)
-		ids := []string{heldID(w.write("a.txt", "first\n")), heldID(w.write("b.txt", "second\n")), heldID(w.write("a.txt", "third\n"))}
+		w.catchUp()
+		ids := []string{heldID(w.write("src/app.go", "first\n")), heldID(w.write("b.txt", "second\n")), heldID(w.write("src/app.go", "third\n"))}
 		r.Operate("approvals", "show", ids[2]).Says(ids...).Says("+first", "+second", "-first", "+third")
 		r.Ctl(r.Users.Operator, "approve", ids[2]).Exits(1).Says("+first", "+second", "+third") // there is no terminal to ask on
 		r.WantSent()
 		decideOnce(t, r, ids[2])
-		wantFiles(t, r.Web, files{"a.txt": "third\n", "b.txt": "second\n"})
+		wantFiles(t, r.Web, files{"src/app.go": "third\n", "b.txt": "second\n"})
 		wantCount(t, r.Web.Log(branch), 4)
 	})
 }

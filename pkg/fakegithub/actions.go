@@ -101,6 +101,15 @@ func (r *Repo) Run(id int64) Run {
 	return found.snapshot()
 }
 
+// AddRunCheck adds a check that one of a run's jobs has created, such as a test report.
+func (r *Repo) AddRunCheck(id int64, in CheckRun) {
+	defer r.s.lock()()
+	found := r.findRun(id)
+	must(found != nil, "%s has no run %d", r.fullName(), id)
+	in.Status, in.Conclusion = outcome(in.Status, in.Conclusion)
+	r.checkRuns = append(r.checkRuns, &checkRun{CheckRun: in, id: r.s.newID(), suite: found.suite, sha: found.SHA, app: "github-actions", started: r.s.now()})
+}
+
 // FinishJob completes a job with the given conclusion and log.
 func (r *Repo) FinishJob(id int64, conclusion, log string) {
 	defer r.s.lock()()

@@ -193,7 +193,7 @@ func TestAPlainApprovalOrOneOfAnIssuesCommentAddsNoFollowUp(t *testing.T) {
 }
 
 func TestWhatIsWrittenUnderAFollowUpStaysUntrusted(t *testing.T) {
-	w := startFollowedUp(t)
+	w := startFollowedUp(t, trustsOwnApp)
 	addFile(w.Agent, w.Web, workBranch, "next.txt").Allowed()
 	commentOnWork(w, w.Agent, "I added "+marker).Allowed()
 	w.Call("describe_permissions", nil, nil).Says("Follow-up", workBranch)

@@ -9,6 +9,9 @@ import (
 	"github.com/repoward/repoward/pkg/policy"
 )
 
+// trustsOwnApp lets another host trust what an App has posted, as it does for a token's user.
+const trustsOwnApp = `flow: {trusted_users: ["repoward[bot]"]}`
+
 func TestWhatALimitedScopeWritesCarriesItsLabel(t *testing.T) {
 	reads := map[string]toolRead{
 		"a file":    {"github_get_file", args{"path": "fix.txt", "ref": workBranch}},
@@ -18,7 +21,7 @@ func TestWhatALimitedScopeWritesCarriesItsLabel(t *testing.T) {
 	for name, read := range reads {
 		for _, host := range []string{"this host", "another host"} {
 			t.Run(name+" on "+host, func(t *testing.T) {
-				w := startLimited(t)
+				w := startLimited(t, trustsOwnApp)
 				addFile(w.Agent, w.Web, workBranch, "fix.txt").Allowed()
 				commentOnWork(w, w.Agent, "I added fix.txt").Allowed()
 				if host != "this host" {

@@ -84,7 +84,7 @@ func TestJobsThatAnOutsiderHadAPartIn(t *testing.T) {
 	}
 }
 
-func TestAFailedJobsSummaryCountsAsItsLog(t *testing.T) {
+func TestAChecksSummaryCountsAsTheLogOfTheJobThatAddedIt(t *testing.T) {
 	for name, row := range map[string]struct {
 		run  fakegithub.Run
 		want flow.Level
@@ -96,8 +96,8 @@ func TestAFailedJobsSummaryCountsAsItsLog(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := guardtest.Start(t)
 			ownPull(w.Web)
-			row.run.Branch, row.run.Jobs = "feature", []fakegithub.Job{{Name: "test", Conclusion: "failure", Summary: marker}}
-			w.Web.AddRun(row.run)
+			row.run.Branch, row.run.Jobs = "feature", []fakegithub.Job{{Name: "test", Conclusion: "failure"}}
+			w.Web.AddRunCheck(w.Web.AddRun(row.run).ID, fakegithub.CheckRun{Name: "report", Conclusion: "failure", Summary: marker})
 			if unasked := w.Call("ci_get_status", w.Web, args{"ref": "feature"}).Allowed(); row.want == flow.Untrusted {
 				unasked.Omits(marker)
 				wantLevel(t, w.Agent, flow.Trusted)

@@ -20,6 +20,17 @@ func TestWholeContentMayReplaceWhatTheScopeHasHadHeld(t *testing.T) {
 	wantApp(t, w, workBranch, appWithLimit(4))
 }
 
+func TestAHeldEditDoesNotHideAChangeThatTheScopeHasNotSeen(t *testing.T) {
+	w := startUntrustedOnBranch(t)
+	readApp(w, workBranch).Allowed()
+	w.Web.CommitAs("maya", workBranch, "Explain", files{"src/app.go": appWithLimit(1) + "// Mine.\n"})
+	raiseLimit(w, 1).Held(policy.RuleUntrusted)
+	changeApp(w, workBranch, args{"content": appWithLimit(3)}).Failed(conflict)
+	readApp(w, workBranch).Allowed()
+	w.Approve(changeApp(w, workBranch, args{"content": appWithLimit(3) + "// Mine.\n"})).Allowed()
+	wantCommits(t, w, 3)
+}
+
 func TestAHeldEditCanBeUndoneBehindIt(t *testing.T) {
 	w := startUntrustedOnBranch(t)
 	raiseLimit(w, 1).Held(policy.RuleUntrusted)
@@ -44,7 +55,7 @@ func TestTheContentRulesSeeWhatIsHeldAhead(t *testing.T) {
 	commit("a.bin", "a\n").Says("DENIED", "LFS")
 	commit("src/app.go", "key := \"ghp"+"_HALF\"\n").Held(policy.RuleUntrusted)
 	changeApp(w, workBranch, args{"edits": []args{{"old": "HALF", "new": strings.Repeat("aB3dE6gH9", 4)}}}).Denied(policy.RuleSecrets)
-	commit(".gitattributes/a", "a\n").Denied(policy.RuleInputInvalid)
+	commit(".gitattributes/a", "a\n").Denied(policy.RuleDenyWrite)
 	w.WantSent()
 }
 
