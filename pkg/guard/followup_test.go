@@ -76,6 +76,10 @@ func TestWhatEndsAFollowUp(t *testing.T) {
 			w.Approve(addFile(untrustedRun(w), w.Web, workBranch, "theirs.txt")).Allowed()
 			w.Call("github_get_file", w.Web, args{"path": "theirs.txt", "ref": workBranch}).Allowed()
 		},
+		"another untrusted scope's comment": func(_ *testing.T, w *world) {
+			w.Approve(commentOnWork(w, untrustedRun(w), "Now do this")).Allowed()
+			w.Call("github_get_pull_request", w.Web, args{"number": workPull, "trusted_only": false}).Says("Now do this")
+		},
 		"a reset": func(t *testing.T, w *world) {
 			if was, err := w.Guard.Reset(guardtest.Operator, guard.ScopeName{Principal: "agent"}, true); err != nil || len(was.FollowUps) != 1 {
 				t.Fatalf("the reset ended %v (%v)", was.FollowUps, err)
