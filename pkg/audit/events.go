@@ -22,4 +22,9 @@ const (
 	ActionRunStart = "run start"
 	ActionRunEnd   = "run end"
 	ActionReceipt  = "receipt"
+	ActionInvite   = "passkey invite"
+	ActionEnrol    = "passkey enrol"
+	ActionRevoke   = "passkey revoke"
+	ActionSignIn   = "sign in"
+	ActionPage     = "page"
 )

@@ -62,6 +62,8 @@ type Record struct {
 
 	UID      *uint32         `json:"uid,omitempty"`
 	Operator string          `json:"operator,omitempty"`
+	Approver string          `json:"approver,omitempty"` // a name under the policy's approvers, which is no OS user's
+	Passkey  string          `json:"passkey,omitempty"`
 	Approval string          `json:"approval,omitempty"`
 	Intent   uint64          `json:"intent,omitempty"` // the Seq that an outcome belongs to
 	Input    json.RawMessage `json:"input,omitempty"`  // the decision's inputs

@@ -49,6 +49,23 @@ var adminMethods = map[string]rank{
 	api.AdminService_AuditTail_FullMethodName:       operator | auditor,
 	api.AdminService_AuditVerify_FullMethodName:     operator | auditor,
 	api.AdminService_AuditCheckpoint_FullMethodName: operator | auditor,
+
+	api.PasskeyService_InviteApprover_FullMethodName: operator,
+	api.PasskeyService_ListPasskeys_FullMethodName:   operator,
+	api.PasskeyService_RevokePasskey_FullMethodName:  operator,
+
+	api.GatewayService_GatewayInfo_FullMethodName:     gateway,
+	api.GatewayService_ReportOrigin_FullMethodName:    gateway,
+	api.GatewayService_BeginEnrolment_FullMethodName:  gateway,
+	api.GatewayService_FinishEnrolment_FullMethodName: gateway,
+	api.GatewayService_BeginSignIn_FullMethodName:     gateway,
+	api.GatewayService_FinishSignIn_FullMethodName:    gateway,
+	api.GatewayService_SignOut_FullMethodName:         gateway,
+	api.GatewayService_ListHeld_FullMethodName:        gateway,
+	api.GatewayService_WatchHeld_FullMethodName:       gateway,
+	api.GatewayService_GetHeld_FullMethodName:         gateway,
+	api.GatewayService_BeginDecision_FullMethodName:   gateway,
+	api.GatewayService_FinishDecision_FullMethodName:  gateway,
 }
 
 func rankOf(p *policy.Policy, who peer) (have rank) {

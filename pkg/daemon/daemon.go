@@ -22,6 +22,7 @@ import (
 	"github.com/repoward/repoward/pkg/layout"
 	"github.com/repoward/repoward/pkg/metrics"
 	"github.com/repoward/repoward/pkg/notify"
+	"github.com/repoward/repoward/pkg/passkey"
 	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/store"
 )
@@ -44,6 +45,8 @@ type Config struct {
 	Secrets Secrets
 	// Log never receives content or secrets. Nil discards it.
 	Log *slog.Logger
+	// passkeyClock lets a test age invitations and sessions.
+	passkeyClock func() time.Time
 }
 
 // Daemon is a running repowardd.
@@ -57,6 +60,7 @@ type Daemon struct {
 	guard   *guard.Guard
 	servers []*grpc.Server
 
+	passkeys *passkey.Service
 	notifier *notify.Notifier
 	metrics  *metrics.Metrics
 	scrapes  *http.Server
@@ -77,6 +81,9 @@ func Start(config Config) (*Daemon, error) {
 	d := &Daemon{Config: config, started: time.Now(), reloaded: make(chan struct{})}
 	if d.Log == nil {
 		d.Log = slog.New(slog.DiscardHandler)
+	}
+	if d.passkeyClock == nil {
+		d.passkeyClock = time.Now
 	}
 	d.running, d.stop = context.WithCancelCause(context.Background())
 	d.stopOnce = sync.OnceValue(d.shutDown)
@@ -109,6 +116,7 @@ func (d *Daemon) start() error {
 	}); err != nil {
 		return err
 	}
+	d.passkeys = passkey.New(d.guard, d.passkeyClock)
 	if err := d.startReporting(webhook); err != nil {
 		return err
 	}
@@ -120,6 +128,8 @@ func (d *Daemon) start() error {
 	api.RegisterAgentServiceServer(agent, agentService{d: d})
 	admin := d.newServer(grpc.UnaryInterceptor(d.authorizeCall), grpc.StreamInterceptor(d.authorizeStream))
 	api.RegisterAdminServiceServer(admin, adminService{d: d})
+	api.RegisterPasskeyServiceServer(admin, passkeyService{d: d})
+	api.RegisterGatewayServiceServer(admin, gatewayService{d: d})
 	d.serve(agent, peerListener{sockets.Agent, &loads{listed: d.hasOwnLimits}, d.agentConnected})
 	d.serve(admin, peerListener{sockets.Admin, &loads{listed: func(policy.User) bool { return true }}, func(uint32) func() { return func() {} }})
 	d.background.Go(d.sweep)
@@ -147,6 +157,7 @@ func (d *Daemon) serve(server *grpc.Server, listener peerListener) {
 func (d *Daemon) sweep() {
 	for {
 		d.guard.Sweep(d.running)
+		d.passkeys.RecordFloods()
 		select {
 		case <-d.running.Done():
 			return
@@ -187,6 +198,9 @@ func (d *Daemon) shutDown() error {
 	}
 	if d.guard != nil {
 		d.guard.RecordFloods()
+	}
+	if d.passkeys != nil {
+		d.passkeys.RecordFloods()
 	}
 	if d.audit != nil {
 		errs = append(errs, d.audit.Close())

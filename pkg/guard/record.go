@@ -15,14 +15,28 @@ const (
 	recordOverhead = 600
 )
 
-// Operator is the OS user behind a request on the admin socket.
+// Operator is the OS user behind a request on the admin socket, or the approver for whom that user relays.
 type Operator struct {
 	UID  uint32
 	Name string
+
+	approver string
+	passkey  state.PasskeyID
 }
 
+// For returns the holder of a passkey, under a name that no OS user has.
+func (o Operator) For(key state.Passkey) Operator {
+	return Operator{UID: o.UID, Name: key.Approver + " (passkey)", approver: key.Approver, passkey: key.ID}
+}
+
+// Did returns the record of an action.
+func (o Operator) Did(action string) *audit.Record { return o.did(action) }
+
 func (o Operator) did(action string) *audit.Record {
-	return &audit.Record{Phase: audit.PhaseOperator, UID: &o.UID, Operator: o.Name, Tool: action, Decision: string(policy.Allow)}
+	return &audit.Record{
+		Phase: audit.PhaseOperator, UID: &o.UID, Operator: o.Name, Approver: o.approver, Passkey: string(o.passkey),
+		Tool: action, Decision: string(policy.Allow),
+	}
 }
 
 // RecordRefusal records that an action on the admin socket was refused.

@@ -1,0 +1,25 @@
+package guard
+
+import (
+	"github.com/repoward/repoward/pkg/audit"
+	"github.com/repoward/repoward/pkg/ledger"
+)
+
+// MaxReasonBytes is the longest reason for a denial.
+const MaxReasonBytes = maxReasonBytes
+
+// CommitKeys is package passkey's way to the log and the state.
+func (g *Guard) CommitKeys(record *audit.Record, change ledger.KeyChange) error {
+	if record != nil {
+		record.Policy = g.Policy().Hash
+		record.Detail, _ = g.rules.Load().Scanner.Redact(record.Detail)
+	}
+	err := g.ledger.CommitKeys(record, change)
+	if err != nil {
+		g.log.Error("cannot write the audit log or the state", "error", err)
+	}
+	return err
+}
+
+// NextHeldChange returns a channel that is closed when next a call is held, or a held call changes.
+func (g *Guard) NextHeldChange() <-chan struct{} { return g.decided.Next() }
