@@ -995,7 +995,7 @@ func (x *GetHeldRequest) GetId() string {
 type GetHeldResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Approver string                 `protobuf:"bytes,1,opt,name=approver,proto3" json:"approver,omitempty"`
-	// With its stack in "ahead". A source in a repository that the approver does not cover has an empty "repo"
+	// With its stack in "ahead". A source in a non-public repository that the approver does not cover has an empty "repo"
 	// and no thread, and its "what" says only that.
 	Approval *Approval `protobuf:"bytes,2,opt,name=approval,proto3" json:"approval,omitempty"`
 	// Stands for all of "approval".

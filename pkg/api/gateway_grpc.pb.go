@@ -73,7 +73,7 @@ type GatewayServiceClient interface {
 	// SignOut succeeds for an unknown session too.
 	SignOut(ctx context.Context, in *SignOutRequest, opts ...grpc.CallOption) (*SignOutResponse, error)
 	ListHeld(ctx context.Context, in *ListHeldRequest, opts ...grpc.CallOption) (*ListHeldResponse, error)
-	// WatchHeld sends a message at once, and another whenever this approver's lists have changed.
+	// WatchHeld sends a message at once, and another whenever this approver's inbox has changed, or a call from it has an outcome.
 	// It ends with UNAUTHENTICATED as soon as the session does.
 	WatchHeld(ctx context.Context, in *WatchHeldRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchHeldResponse], error)
 	// GetHeld also answers for a call that has been decided or has expired.
@@ -261,7 +261,7 @@ type GatewayServiceServer interface {
 	// SignOut succeeds for an unknown session too.
 	SignOut(context.Context, *SignOutRequest) (*SignOutResponse, error)
 	ListHeld(context.Context, *ListHeldRequest) (*ListHeldResponse, error)
-	// WatchHeld sends a message at once, and another whenever this approver's lists have changed.
+	// WatchHeld sends a message at once, and another whenever this approver's inbox has changed, or a call from it has an outcome.
 	// It ends with UNAUTHENTICATED as soon as the session does.
 	WatchHeld(*WatchHeldRequest, grpc.ServerStreamingServer[WatchHeldResponse]) error
 	// GetHeld also answers for a call that has been decided or has expired.

@@ -26,5 +26,7 @@ const (
 	ActionEnrol    = "passkey enrol"
 	ActionRevoke   = "passkey revoke"
 	ActionSignIn   = "sign in"
-	ActionPage     = "page"
+	// These two are only ever refusals, so that none is taken for an approval or a denial.
+	ActionDecide = "decide"
+	ActionPage   = "page"
 )

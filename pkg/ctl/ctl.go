@@ -118,6 +118,7 @@ func (a *app) rootCommand(extra []*cobra.Command) *cobra.Command {
 		a.approveCommand(),
 		a.denyCommand(),
 		group("approvals", "List, inspect and decide held calls", a.listCommand(), a.showCommand(), a.approveCommand(), a.denyCommand()),
+		a.passkeyCommands(),
 		group("flow", "See and clear what agents have read", a.flowStatusCommand(), a.flowResetCommand()),
 		group("run", "Start, end and list runs", a.runStartCommand(), a.runExecCommand(), a.runEndCommand(), a.runListCommand()),
 		group("audit", "Read and verify the audit log", a.tailCommand(), a.checkpointCommand(), a.verifyCommand()),

@@ -101,11 +101,11 @@ func (s Secrets) checkCredentialPrivate(p *policy.Policy) error {
 		if err != nil || p.SingleUser { // a file that is needed and missing is reported on reading it
 			continue
 		}
-		for _, principal := range p.LocalPrincipals() {
-			if reads, err := osaccess.Allows(principal.User(), osaccess.Read, file); err != nil {
+		for _, who := range install.SeparatedUsers(p) {
+			if reads, err := osaccess.Allows(who.User, osaccess.Read, file); err != nil {
 				return fmt.Errorf("checking who can read %s: %w", file, err)
 			} else if reads {
-				return fmt.Errorf("principal %[2]s can read %[1]s, and so has the GitHub credential.\n"+fix, file, principal.Name)
+				return fmt.Errorf("%[2]s can read %[1]s, and so has the GitHub credential.\n"+fix, file, who.Name)
 			}
 		}
 		// systemd chooses the mode of its own copies, and keeps them in a closed folder.

@@ -72,6 +72,7 @@ func Run(ctx context.Context, in Installation) []Check {
 	return slices.Concat(
 		[]Check{loaded, in.checkAgentSocket(p), in.checkAdminSocket(), in.checkState()},
 		in.checkAgents(p),
+		in.checkGateway(p),
 		in.checkGitHub(ctx, p),
 		in.checkGit(ctx, p),
 		[]Check{in.checkLog(), checkSingleUser(p)},

@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/repoward/repoward/pkg/install"
 	"github.com/repoward/repoward/pkg/osaccess"
 	"github.com/repoward/repoward/pkg/policy"
 )
@@ -65,6 +67,8 @@ type prize struct {
 	verb  string
 	paths []string
 	fix   string
+	// forGateway says that the gateway's user needs it.
+	forGateway bool
 }
 
 func (in Installation) credentialFiles(p *policy.Policy) []string {
@@ -76,9 +80,9 @@ func (in Installation) credentialFiles(p *policy.Policy) []string {
 
 func (in Installation) checkAgents(p *policy.Policy) (checks []Check) {
 	for _, z := range []prize{
-		{"reach_token", osaccess.Read, "read", in.credentialFiles(p), "Give it to root or the daemon's user with mode 600, and replace the credential."},
-		{"reach_state", osaccess.Enter, "enter", []string{in.StateDir}, "Give it to the daemon's user with mode 700."},
-		{"reach_admin", osaccess.Write, "open", []string{in.AdminSocket}, "Take that user out of the socket's group, and give the socket mode 660."},
+		{"reach_token", osaccess.Read, "read", in.credentialFiles(p), "Give it to root or the daemon's user with mode 600, and replace the credential.", false},
+		{"reach_state", osaccess.Enter, "enter", []string{in.StateDir}, "Give it to the daemon's user with mode 700.", false},
+		{"reach_admin", osaccess.Write, "open", []string{in.AdminSocket}, "Take that user out of the socket's group, and give the socket mode 660.", true},
 	} {
 		checks = append(checks, z.check(p))
 	}
@@ -93,15 +97,19 @@ func (z prize) check(p *policy.Policy) Check {
 		return z.is(Warn, "Give the agent an OS user of its own.", "With single_user, take it that an agent can.")
 	}
 	var trouble error
-	for _, principal := range p.LocalPrincipals() {
-		if group := rootGroupOf(principal.User()); group != "" {
-			return z.is(Fail, "Take that user out of the group.", "Principal %s is in the group %s, and so can become root.", principal.Name, group)
+	for _, who := range install.SeparatedUsers(p) {
+		if who.IsGateway && z.forGateway {
+			continue
+		}
+		name := strings.ToUpper(who.Name[:1]) + who.Name[1:]
+		if group := rootGroupOf(who.User); group != "" {
+			return z.is(Fail, "Take that user out of the group.", "%s is in the group %s, and so can become root.", name, group)
 		}
 		for _, path := range z.paths {
-			if reaches, err := osaccess.Allows(principal.User(), z.use, path); err != nil {
+			if reaches, err := osaccess.Allows(who.User, z.use, path); err != nil {
 				trouble = err
 			} else if reaches {
-				return z.is(Fail, z.fix, "Principal %s can %s %s.", principal.Name, z.verb, path)
+				return z.is(Fail, z.fix, "%s can %s %s.", name, z.verb, path)
 			}
 		}
 	}

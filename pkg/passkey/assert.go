@@ -62,14 +62,7 @@ func (d Decision) Check() error {
 }
 
 func (d Decision) in(session *Session) purpose {
-	return purpose{Action: d.action(), Session: session.hash, Decision: d}
-}
-
-func (d Decision) action() string {
-	if d.Approve {
-		return audit.ActionApprove
-	}
-	return audit.ActionDeny
+	return purpose{Action: audit.ActionDecide, Session: session.hash, Decision: d}
 }
 
 // BeginDecision returns the options for an assertion that is good for one decision, in one session.
@@ -98,7 +91,7 @@ func (s *Service) FinishDecision(via guard.Operator, token string, d Decision, c
 		err = refuse(UnusableKey, "that passkey is not one of %s, who is signed in", session.approver)
 	}
 	if err != nil {
-		record := attempt(via, d.action(), key)
+		record := attempt(via, audit.ActionDecide, key)
 		if now, _ := s.guard.Load(state.Subject{Approval: d.ID}); now.Held != nil { // only a real id is recorded
 			record.Approval = string(now.Held.ID)
 		}
@@ -133,7 +126,7 @@ func (s *Service) verify(credential []byte, p purpose) (none state.Passkey, err 
 	if err != nil {
 		return none, err
 	} else if !found {
-		return none, refuse(BadCredential, "that passkey is not enrolled, or has been revoked; ask an operator for an invitation")
+		return none, refuse(BadCredential, "that passkey, %s, is not enrolled, or has been revoked; ask an operator for an invitation", idOf(parsed.RawID))
 	}
 	who := accountOf(key)
 	signed, err := rp.ValidateLogin(who, expecting(client.Challenge, who), parsed)

@@ -57,7 +57,7 @@ func WhyUnusable(p *policy.Policy, key state.Passkey) string {
 		return fmt.Sprintf("%s is not an approver in the policy", key.Approver)
 	}
 	if site, _ := SiteOf(p); site != key.Site {
-		return fmt.Sprintf("gateway.url is no longer on %s", key.Site)
+		return fmt.Sprintf("gateway.url is not on %s", key.Site)
 	}
 	return ""
 }
@@ -78,6 +78,7 @@ func (s *Service) Revoke(by guard.Operator, prefix string) (state.Passkey, error
 	}
 	record := by.Did(audit.ActionRevoke)
 	record.Approver, record.Passkey = key.Approver, string(key.ID)
-	defer s.EndLapsedSessions()
-	return key, s.guard.CommitKeys(record, ledger.KeyChange{Revoked: key.ID})
+	err = s.guard.CommitKeys(record, ledger.KeyChange{Revoked: key.ID})
+	s.EndLapsedSessions()
+	return key, err
 }
