@@ -25,7 +25,15 @@ type Device struct {
 
 // New returns a device with a new key.
 func New(t testing.TB, origin string) *Device {
-	return &Device{Origin: origin, t: t, key: virtualwebauthn.NewCredential(virtualwebauthn.KeyTypeEC2)}
+	// virtualwebauthn drops a coordinate's leading zero, which makes about one key in 128 invalid.
+	const wholeKeyBytes = 77
+	for range 100 {
+		if key := virtualwebauthn.NewCredential(virtualwebauthn.KeyTypeEC2); len(key.Key.AttestationData()) == wholeKeyBytes {
+			return &Device{Origin: origin, t: t, key: key}
+		}
+	}
+	t.Fatal("virtualwebauthn makes no key of the expected length")
+	return nil
 }
 
 // Create answers the options of navigator.credentials.create.
