@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -18,8 +19,12 @@ const adminGroup = "repoward-admin"
 // adminFunc is the body of a command that needs the daemon.
 type adminFunc func(ctx context.Context, admin api.AdminServiceClient, args []string) error
 
-// online connects to the daemon for the length of run, and words its errors.
 func (a *app) online(run adminFunc) func(context.Context, []string) error {
+	return connected(a, api.NewAdminServiceClient, run)
+}
+
+// connected connects to one of the daemon's services for the length of run, and words its errors.
+func connected[C any](a *app, client func(grpc.ClientConnInterface) C, run func(context.Context, C, []string) error) func(context.Context, []string) error {
 	return func(ctx context.Context, args []string) error {
 		conn, err := api.Dial(a.socket)
 		if err != nil {
@@ -29,7 +34,7 @@ func (a *app) online(run adminFunc) func(context.Context, []string) error {
 		if err := api.Await(ctx, conn, a.socket); err != nil {
 			return fmt.Errorf("cannot reach repowardd at %s: %w\n%s", a.socket, err, remedy(err, install.IsService()))
 		}
-		return a.explain(run(ctx, api.NewAdminServiceClient(conn), args))
+		return a.explain(run(ctx, client(conn), args))
 	}
 }
 

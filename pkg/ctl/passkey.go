@@ -39,14 +39,7 @@ func (a *app) passkeyCommands() *cobra.Command {
 }
 
 func (a *app) withPasskeys(run func(context.Context, api.PasskeyServiceClient, []string) error) func(context.Context, []string) error {
-	return a.online(func(ctx context.Context, _ api.AdminServiceClient, args []string) error {
-		conn, err := api.Dial(a.socket)
-		if err != nil {
-			return err
-		}
-		defer conn.Close()
-		return run(ctx, api.NewPasskeyServiceClient(conn), args)
-	})
+	return connected(a, api.NewPasskeyServiceClient, run)
 }
 
 func (a *app) invite(ctx context.Context, keys api.PasskeyServiceClient, args []string) error {

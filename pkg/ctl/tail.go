@@ -61,12 +61,14 @@ func printRecord(p *printer, r audit.Record) {
 	if r.Phase == audit.PhaseIntent || event == "" {
 		event = string(r.Phase)
 	}
-	details := []string{r.Tool, r.Repo, r.Rule, r.Approval}
+	details := []string{r.Tool, r.Repo, r.Rule, r.Approval, r.Passkey}
 	if r.Intent != 0 {
 		details = append(details, fmt.Sprintf("(outcome of %d)", r.Intent))
 	}
 	if r.Operator != "" && r.Principal != "" {
 		details = append(details, "for "+r.Principal)
+	} else if r.Approver != "" && !strings.HasPrefix(r.Operator, r.Approver+" ") {
+		details = append(details, "for "+r.Approver)
 	}
 	if r.Phase == audit.PhaseOperator || r.Phase == audit.PhaseSystem {
 		details = append(details, r.Detail)

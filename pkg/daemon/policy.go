@@ -49,6 +49,7 @@ func (d *Daemon) Reload(by guard.Operator) (changed bool, err error) {
 		return false, fmt.Errorf("%w\nThe old policy stays in force", err)
 	}
 	d.notifier.Use(webhook)
+	d.passkeys.EndLapsedSessions()
 	close(d.reloaded)
 	d.reloaded = make(chan struct{})
 	d.Log.Info("reloaded the policy", "policy", p.Hash[:12], "by", by.Name)

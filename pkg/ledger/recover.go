@@ -23,6 +23,8 @@ func (l *Ledger) recover(latest []audit.Record) error {
 			delete(open, record.Intent)
 		} else if err := l.redo(record); err != nil {
 			return err
+		} else if err := l.redoRevocation(record); err != nil {
+			return err
 		}
 	}
 	if err := l.View(func(tx *store.Tx) {
