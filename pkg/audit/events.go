@@ -22,4 +22,11 @@ const (
 	ActionRunStart = "run start"
 	ActionRunEnd   = "run end"
 	ActionReceipt  = "receipt"
+	ActionInvite   = "passkey invite"
+	ActionEnrol    = "passkey enrol"
+	ActionRevoke   = "passkey revoke"
+	ActionSignIn   = "sign in"
+	// These two are only ever refusals, so that none is taken for an approval or a denial.
+	ActionDecide = "decide"
+	ActionPage   = "page"
 )
