@@ -85,7 +85,7 @@ func (c *call) withhold(ctx context.Context, report *tools.Report) (resolved boo
 		item.Origin = origins[i]
 	}
 	reading := policy.Reading{Repo: c.Request.Repo, Facts: *c.facts.Repo, Origins: origins}
-	if c.withheld = report.Withhold(c.rules.Policy, filter, c.rules.Withholds(filter, labels, reading)); len(c.withheld) > 0 && report.Stream != nil {
+	if c.withheld = report.Withhold(c.rules.Policy, filter, labels, reading); len(c.withheld) > 0 && report.Stream != nil {
 		return false, policy.Refuse(policy.RuleGitTrustedOnly, "Your role is shown no outsider's text, and git cannot leave any out. Fetch only trusted branches and tags of your own repositories.")
 	}
 	return true, nil

@@ -17,6 +17,8 @@ type change struct {
 	effect.File
 	// before and after are the ids of the file's content; zero where it is absent.
 	before, after name.SHA
+	// readable is the id that a read finds, which is before unless a held call changes the file.
+	readable name.SHA
 	// replaces says that the item discards the content, rather than edit or keep it.
 	replaces bool
 }
@@ -62,9 +64,14 @@ func newChangeset(ctx context.Context, env *Env, parent github.Commit, items []f
 	if err != nil {
 		return nil, err
 	}
+	tree.Assume(nil)
 	for i, item := range items {
 		source := sources[i]
-		c := change{File: item.File, before: source.SHA, replaces: item.Content != nil || item.Delete}
+		found, err := tree.Find(ctx, item.Source())
+		if err != nil {
+			return nil, err
+		}
+		c := change{File: item.File, before: source.SHA, readable: found.Entry.SHA, replaces: item.Content != nil || item.Delete}
 		if c.Executable = source.Mode == github.ModeExecutable; item.executable != nil {
 			c.Executable = *item.executable
 		}

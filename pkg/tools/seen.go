@@ -18,7 +18,7 @@ func (s changeset) checkSeen(ctx context.Context, env *Env, from, to name.Branch
 		if err != nil {
 			return nil, err
 		}
-		switch known := isKnown(seen, from, c.before); {
+		switch known := isKnown(seen, from, c.before) || isKnown(seen, from, c.readable); {
 		case !known && !c.replaces:
 			continue // edits keep the other change, but the scope still has not seen it
 		case !known && env.Held == nil: // a held call was checked when it was made, and its commit is pinned

@@ -24,8 +24,8 @@ func (t *Tool) EntryOf(origin policy.Origin) policy.Entry {
 }
 
 // Withhold takes items out of the report, says which and how to get them, and returns their origins.
-func (r *Report) Withhold(p *policy.Policy, filter policy.Filter, leavesOut func(policy.Origin) bool) (withheld []policy.Origin) {
-	all := len(r.Items)
+func (r *Report) Withhold(p *policy.Policy, filter policy.Filter, labels flow.Labels, reading policy.Reading) (withheld []policy.Origin) {
+	all, leavesOut := len(r.Items), p.Withholds(filter, labels, reading)
 	r.Items = slices.DeleteFunc(r.Items, func(item *Item) bool {
 		if !leavesOut(item.Origin) {
 			return false
@@ -42,8 +42,13 @@ func (r *Report) Withhold(p *policy.Policy, filter policy.Filter, leavesOut func
 		if withheld[0].Posting.Kind == flow.Thread {
 			how = "read one by its number, or " + how
 		}
+		cost := untrustedMeans(p)
+		reading.Origins = withheld
+		if after, _ := labels.Join(p.LabelsOf(reading)); isLimited(p, after) {
+			cost = limitedMeans(p)
+		}
 		note = fmt.Sprintf("Withheld %s that an outsider could have written: %s. To see any, %s; from then on %s.",
-			inspect.Count(len(withheld), "item"), describeWithheld(withheld), how, untrustedMeans(p))
+			inspect.Count(len(withheld), "item"), describeWithheld(withheld), how, cost)
 	}
 	r.Notes = slices.Insert(r.Notes, 0, note)
 	return withheld
