@@ -30,7 +30,9 @@ type Footprint struct {
 
 	// Thread is the issue or pull request that is written on, if it exists already.
 	Thread int
-	// Posts is the kind of text that is published, and Replaces the id of one that it overwrites.
+	// Update is set if the write changes pull request Thread itself.
+	Update *Update `json:",omitempty"`
+	// Posts is the kind of text that is published, and Replaces the id of a comment, or the number of a thread, that it overwrites.
 	Posts    flow.PostingKind
 	Replaces int64
 	Texts    []Text
@@ -42,6 +44,9 @@ type Footprint struct {
 	// Answer is set if the write does nothing but answer on Thread, so that an unattended allowance can cover it.
 	Answer AnswerKind
 }
+
+// ReplacesComment reports whether the write overwrites a comment.
+func (f Footprint) ReplacesComment() bool { return f.Replaces != 0 && f.Posts != flow.Thread }
 
 // LabelChange words what the write does to Labels, or returns "" if it has none.
 func (f Footprint) LabelChange() string {

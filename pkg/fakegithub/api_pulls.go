@@ -30,6 +30,7 @@ func (i *issue) pullSummaryJSON() object {
 		"head": p.from.sideJSON(p.head, p.headCommit), "base": i.repo.sideJSON(p.base, p.baseCommit),
 		"merge_commit_sha": orNull(p.mergeSHA), "merged_at": orNull(p.mergedAt), "auto_merge": nil,
 		"diff_url": html + ".diff", "patch_url": html + ".patch",
+		"requested_reviewers": each(p.reviewers, i.repo.s.userJSON), "requested_teams": each(p.teams, i.repo.teamJSON),
 	})
 	if p.autoMerge && !i.Closed {
 		o["auto_merge"] = object{

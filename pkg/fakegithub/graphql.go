@@ -16,6 +16,9 @@ var operations = map[string]func(*call) (object, *GraphQLError){
 	"lastEdit":      withVariables((*call).lastEdit),
 	"reviewThreads": withVariables((*call).reviewThreads),
 	"updateRefs":    withVariables((*call).updateRefs),
+
+	"markPullRequestReadyForReview": withVariables((*call).markReady),
+	"resolveReviewThread":           withVariables((*call).resolveThread),
 }
 
 // GraphQLError is an error inside a 200. GitHub gives some no Type.

@@ -39,6 +39,9 @@ type pull struct {
 	mergeSHA, mergedBy string
 	mergedAt           time.Time
 
+	// These are the logins and slugs whose review is requested.
+	reviewers, teams []string
+
 	reviews  []*Review
 	comments []*reviewComment
 }
@@ -73,8 +76,12 @@ func (r *Repo) Retarget(n int, base string) {
 func (r *Repo) MarkReady(n int) {
 	defer r.s.lock()()
 	i := r.mustPull(n)
+	i.markReady(i.Author)
+}
+
+func (i *issue) markReady(actor string) {
 	i.pull.draft = false
-	i.record(event{kind: "ready_for_review", actor: i.Author})
+	i.record(event{kind: "ready_for_review", actor: actor})
 }
 
 // SetAutoMerge turns auto-merge on or off for pull request n. While it is on,

@@ -114,6 +114,7 @@ func (i *issue) addReview(review Review, comments ...*reviewComment) *Review {
 	review.State, review.Commit = cmp.Or(review.State, Commented), cmp.Or(review.Commit, p.headCommit.SHA)
 	if review.State != Pending {
 		review.Submitted = s.now()
+		p.reviewers = filter(p.reviewers, func(login string) bool { return !strings.EqualFold(login, review.Author) })
 		i.record(event{kind: "reviewed", actor: review.Author, review: &review})
 	}
 	for _, c := range comments {

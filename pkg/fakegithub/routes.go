@@ -112,6 +112,8 @@ var routes = []route{
 	{"GET", repoPath + "/pulls", (*call).listPulls, anyOf(PullsRead)},
 	{"POST", repoPath + "/pulls", (*call).createPull, anyOf(PullsWrite)},
 	{"GET", repoPath + "/pulls/{pull_number}", (*call).getPull, anyOf(PullsRead, ContentsRead)},
+	{"PATCH", repoPath + "/pulls/{pull_number}", (*call).updatePull, anyOf(PullsWrite)},
+	{"POST", repoPath + "/pulls/{pull_number}/requested_reviewers", (*call).requestReviewers, anyOf(PullsWrite)},
 	{"GET", repoPath + "/pulls/{pull_number}/commits", (*call).listPullCommits, anyOf(PullsRead)},
 	{"GET", repoPath + "/pulls/{pull_number}/files", (*call).listPullFiles, anyOf(PullsRead)},
 	{"PUT", repoPath + "/pulls/{pull_number}/merge", (*call).mergePull, anyOf(ContentsWrite)},

@@ -45,7 +45,26 @@ type reviewThreadsReply struct {
 
 // ReviewThreads returns a pull request's threads by the id of their first comment.
 // It reads as many pages as ReviewComments does; of a thread that it lacks, nothing is known.
-func (r *Repo) ReviewThreads(ctx context.Context, number int) (map[int64]ReviewThread, error) {
+func (r *Repo) ReviewThreads(ctx context.Context, number int) (threads map[int64]ReviewThread, err error) {
+	if late := r.catchUp(ctx, func() { threads, err = r.queryThreads(ctx, number) }, func(ws ownWrites) bool {
+		return ws.outdateThreads(number, threads)
+	}); late != nil {
+		return nil, late
+	}
+	return threads, err
+}
+
+// ReviewThread returns the thread of a pull request that starts with a comment.
+func (r *Repo) ReviewThread(ctx context.Context, number int, first int64) (ReviewThread, error) {
+	threads, err := r.ReviewThreads(ctx, number)
+	thread, listed := threads[first]
+	if err == nil && !listed {
+		err = Errorf(NotFound, "GitHub lists no thread for review comment %d on #%d. Ask a person to resolve it.", first, number)
+	}
+	return thread, err
+}
+
+func (r *Repo) queryThreads(ctx context.Context, number int) (map[int64]ReviewThread, error) {
 	what := "the review threads of " + pullName(number)
 	threads, vars := map[int64]ReviewThread{}, variables{"number": number}
 	for range maxThreadPages {

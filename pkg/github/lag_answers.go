@@ -43,6 +43,8 @@ func (ws ownWrites) outdate(q question, reply any) bool {
 		return ws.outdateIssue(reply)
 	case *Pull:
 		return ws.outdatePull(reply) || ws.showsFormerHead(reply)
+	case *pullDetail:
+		return ws.outdate(q, &reply.Pull)
 	case *Comment:
 		return ws.outdateComment(reply)
 	case *Run:
@@ -59,15 +61,15 @@ func (ws ownWrites) outdateRef(ref refReply) bool {
 }
 
 func (ws ownWrites) outdateIssue(issue *Issue) bool {
-	return ws.outdateThread(issue.Number, issue.State, issue.Labels)
+	return ws.outdateThread(&issue.Thread)
 }
 
 func (ws ownWrites) outdatePull(pull *Pull) bool {
-	return ws.outdateThread(pull.Number, pull.State, pull.Labels)
+	return ws.outdateThread(&pull.Thread) || ws.outdateReview(pull)
 }
 
-func (ws ownWrites) outdateThread(number int, state string, labels []Label) bool {
-	wanted := map[string]bool{}
+func (ws ownWrites) outdateThread(thread *Thread) bool {
+	number, wanted := thread.Number, map[string]bool{}
 	for _, w := range slices.Backward(ws) { // so that the last write of a label decides
 		if w.Kind == ProbeLabels && w.Number == number {
 			for i, label := range slices.Concat(w.Add, w.Remove) {
@@ -76,23 +78,17 @@ func (ws ownWrites) outdateThread(number int, state string, labels []Label) bool
 		}
 	}
 	for label, want := range wanted {
-		if has := len(LabelsLacking(labels, []string{label})) == 0; has != want {
+		if has := len(LabelsLacking(thread.Labels, []string{label})) == 0; has != want {
 			return true
 		}
 	}
-	return state == "open" && ws.closed(number)
+	return thread.State == "open" && ws.closed(number) || thread.State == "closed" && ws.reopened(number) || ws.outdateText(thread)
 }
 
 // closedByBranch reports whether a later write deleted the head or base of the pull request that opening made.
 func (ws ownWrites) closedByBranch(opening *ownWrite) bool {
 	return opening.Kind == ProbePull && slices.ContainsFunc(ws[:slices.Index(ws, opening)], func(w *ownWrite) bool {
 		return w.Kind == ProbeDeleted && (w.Branch == opening.Branch || w.Branch == opening.Base)
-	})
-}
-
-func (ws ownWrites) closed(number int) bool {
-	return slices.ContainsFunc(ws, func(w *ownWrite) bool {
-		return (w.Kind == ProbeClosed || w.Kind == ProbeMerged) && w.Number == number
 	})
 }
 

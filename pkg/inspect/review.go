@@ -60,6 +60,9 @@ func (r *review) examine(ctx context.Context, plan *Plan) error {
 	if err := r.examineBranch(ctx); err != nil {
 		return err
 	}
+	if err := r.examineUpdatedPull(ctx); err != nil {
+		return err
+	}
 	r.Pins = append(r.Pins, plan.Pins...)
 	for _, section := range plan.Context {
 		r.showOperator(section.Title, section.Text)
@@ -102,7 +105,7 @@ func (r *review) takeWrites(writes []effect.Write) (err error) {
 	if r.Change.Effects, err = policy.EffectsOf(r.writes); err != nil {
 		return err
 	}
-	r.Change.Nothing = len(writes) == 0
+	r.Change.Nothing = len(writes) == 0 || len(writes) == 1 && r.footprints[0].Update.Is(effect.UpdateNothing)
 	return nil
 }
 
@@ -112,8 +115,9 @@ func (r *review) examineWrite(ctx context.Context, f effect.Footprint) error {
 		applies bool
 		examine func(context.Context, effect.Footprint) error
 	}{
-		{f.Replaces != 0, r.examineReplaced},
+		{f.ReplacesComment(), r.examineReplaced},
 		{len(f.Texts) > 0, r.showTexts},
+		{f.Update != nil, r.examineUpdate},
 		{f.Commit != nil, r.examineCommit},
 		{f.Push != nil, r.examinePush},
 		{(f.Commit != nil || f.Push != nil) && !f.Creates, r.examineAutoMerge},

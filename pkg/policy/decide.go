@@ -67,6 +67,8 @@ func missingFact(req Request, facts Facts) string {
 		return "who wrote the commits that would be dropped"
 	case change.Replaced == nil && change.Effects.Replaces:
 		return "which comment would be replaced"
+	case change.Effects.Update != nil && change.Effects.Update.Pull == nil:
+		return "whose pull request it is"
 	}
 	return ""
 }
@@ -108,7 +110,7 @@ func judge(p *Policy, req Request, effects Effects, facts Facts, final bool) *ju
 		{j.checkRepo},
 		{j.checkGit},
 		{j.checkPublicRun},
-		{j.checkFlow, j.checkBranch, j.checkPullRequest, j.checkPaths, j.checkPush, j.checkSizes, j.checkTexts, j.checkApproval, j.checkReviews, j.checkBehind},
+		{j.checkFlow, j.checkBranch, j.checkPullRequest, j.checkUpdate, j.checkPaths, j.checkPush, j.checkSizes, j.checkTexts, j.checkApproval, j.checkReviews, j.checkBehind},
 	} {
 		if len(j.denials) > 0 {
 			break

@@ -35,6 +35,8 @@ type Effects struct {
 	Routine bool `json:"routine,omitzero"`
 	// Answer is set for the writes that an unattended allowance can cover.
 	Answer *Answer `json:"answer,omitempty"`
+	// Update is set if it changes a pull request that exists.
+	Update *PullUpdate `json:"update,omitempty"`
 	// Push is set for git's push, whose paths and limits are its own.
 	Push *PushEffects `json:"push,omitempty"`
 
@@ -53,7 +55,7 @@ type PushEffects struct {
 }
 
 // errMixedWrites keeps the rules simple. No tool needs more.
-var errMixedWrites = errors.New("one call may write to one branch, and make one commit, pull request, merge or re-run, or replace one comment")
+var errMixedWrites = errors.New("one call may write to one branch, and make one commit, pull request, merge or re-run, replace one comment, or update one pull request")
 
 // EffectsOf adds up the footprints of a call's writes.
 func EffectsOf(writes []effect.Write) (*Effects, error) {
@@ -61,12 +63,13 @@ func EffectsOf(writes []effect.Write) (*Effects, error) {
 	for i, write := range writes {
 		f := write.Footprint()
 		if !f.Branch.IsZero() && !e.Branch.IsZero() && f.Branch != e.Branch || f.Commit != nil && e.Files > 0 ||
-			f.Pull != nil && e.OpensPull || f.Merge != nil && i > 0 || e.Merges || f.Push != nil && len(writes) > 1 || f.Rerun != 0 && e.Reruns || f.Replaces != 0 && e.Replaces {
+			f.Pull != nil && e.OpensPull || f.Merge != nil && i > 0 || e.Merges || f.Push != nil && len(writes) > 1 || f.Rerun != 0 && e.Reruns || f.ReplacesComment() && e.Replaces ||
+			f.Update != nil && e.Update != nil && f.Thread != e.Update.Number {
 			return nil, errMixedWrites
 		}
 		e.Branch, e.CommitOnly = cmp.Or(e.Branch, f.Branch), e.CommitOnly && (f.Commit != nil || f.Push != nil) && !f.Creates
 		e.Irreversible = e.Irreversible || f.Deletes || f.Merge != nil
-		e.Merges, e.Reruns, e.Replaces = f.Merge != nil, e.Reruns || f.Rerun != 0, e.Replaces || f.Replaces != 0
+		e.Merges, e.Reruns, e.Replaces = f.Merge != nil, e.Reruns || f.Rerun != 0, e.Replaces || f.ReplacesComment()
 		if f.Pull != nil {
 			e.OpensPull, e.Base = true, f.Pull.Base
 		}
@@ -76,6 +79,10 @@ func EffectsOf(writes []effect.Write) (*Effects, error) {
 		if p := f.Push; p != nil {
 			e.Push = &PushEffects{Commits: len(p.Commits), Files: p.Files, Bytes: p.Bytes, Drops: p.Drops, Paths: p.Paths}
 		}
+		if f.Update != nil {
+			e.Update = cmp.Or(e.Update, &PullUpdate{Number: f.Thread})
+			e.Update.Kinds = append(e.Update.Kinds, f.Update.Kind)
+		}
 		e.addAnswer(f, i == 0)
 		e.Routine = e.Routine && isRoutine(f)
 	}
@@ -84,6 +91,9 @@ func EffectsOf(writes []effect.Write) (*Effects, error) {
 
 // isRoutine lists what carrying on with a branch takes. A new kind of write is not routine until it is named here.
 func isRoutine(f effect.Footprint) bool {
+	if f.Update != nil {
+		return slices.Contains([]effect.UpdateKind{effect.UpdateText, effect.UpdateReviewers, effect.UpdateResolve, effect.UpdateNothing}, f.Update.Kind)
+	}
 	return !f.Deletes && f.Merge == nil && len(f.Labels) == 0 &&
 		(f.Creates || f.Commit != nil || f.Push != nil || f.Pull != nil || f.Rerun != 0 || f.Posts == flow.Comment || f.Posts == flow.ReviewComment)
 }

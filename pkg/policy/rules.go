@@ -46,6 +46,7 @@ const (
 	RuleDenyWrite    Rule = "paths.deny_write"
 	RuleAllowedBases Rule = "pull_requests.allowed_bases"
 	RuleAllowMerge   Rule = "pull_requests.allow_merge"
+	RuleForceDraft   Rule = "pull_requests.force_draft"
 
 	RuleSecrets      Rule = "content.block_secrets"
 	RulePlaceholder  Rule = "content.redaction_placeholder"

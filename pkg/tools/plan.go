@@ -12,6 +12,9 @@ import (
 const (
 	pinBase    = "base branch"
 	pinTitle   = "title"
+	pinBody    = "body"
+	pinSteps   = "list of steps"
+	pinComment = "comment to rewrite"
 	pinDraft   = "draft"
 	pinAttempt = "attempt"
 )

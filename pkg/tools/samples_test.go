@@ -97,7 +97,13 @@ func (s *stage) samples() map[string][]sample {
 		"github_create_pull_request": {{args{"head": "agent/ready", "title": "The zebra", "body": "A zebra."}, "number: 3", opened("agent/ready")}},
 		"github_propose_change": {{args{"branch": "agent/new", "title": "The zebra", "body": "A zebra.", "message": "My zebra", "files": change},
 			"number: 3", opened("agent/new")}},
+		"github_update_pull_request": {
+			{args{"number": s.number, "title": "The zebra", "body": "A zebra.", "reviewers": []string{"acme/keepers"}}, "Updated pull request #2",
+				func() bool { return repo.Pull(s.number).Body == "A zebra." && len(repo.Reviewers(s.number)) == 1 }},
+			{args{"number": s.number, "state": "closed"}, "close it", func() bool { return repo.Pull(s.number).Closed }},
+		},
 		"github_comment": {
+			{args{"number": s.number, "reply_to": s.inline, "resolve": true}, "Resolved", func() bool { return repo.IsResolved(s.number, s.inline) }},
 			{args{"number": 1, "body": "A zebra."}, "Commented on #1", commented(1)},
 			{args{"number": s.number, "body": "A zebra.", "key": "summary"}, "Commented on #2", commented(s.number)},
 			{args{"number": s.number, "body": "A zebra.", "reply_to": s.inline}, "Replied", func() bool { return len(repo.ReviewComments(s.number)) == 2 }},

@@ -95,6 +95,11 @@ var table = []*Tool{
 		Permissions: needs(github.ContentsWrite, github.PullsWrite),
 	},
 	{
+		Name: "github_update_pull_request", Role: "contributor", action: func() Action { return &updatePull{} }, Destructive: true,
+		Description: "Edit, mark ready, request reviewers for, close or reopen an agent branch's pull request.",
+		Permissions: needs(github.PullsWrite, github.ContentsRead, github.IssuesRead),
+	},
+	{
 		Name: "github_comment", Role: "contributor", action: func() Action { return &comment{} }, Destructive: true,
 		Description: "Comment on an issue or pull request, or reply to a review comment.",
 		Permissions: needs(github.IssuesWrite, github.PullsWrite),

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,27 +15,37 @@ import (
 )
 
 type comment struct {
-	number  int
-	body    string
-	key     string
-	replyTo int64
+	number            int
+	body              string
+	key               string
+	replyTo           int64
+	resolve, editLast bool
 }
 
 var keySyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/ -]{0,63}$`)
 
 func (a *comment) params() []param {
 	return []param{
-		numberParam(&a.number), prose("body", &a.body).required(),
+		numberParam(&a.number), prose("body", &a.body).about("Required unless resolving"),
 		matching("key", &a.key, keySyntax, "a short name such as ci-summary").about("A later comment with this key updates this one"),
 		idParam("reply_to", &a.replyTo).about("A review comment's id"),
+		boolean("resolve", &a.resolve).about("reply_to's thread"), boolean("edit_last", &a.editLast).about("Rewrite your latest comment"),
 	}
 }
 
 func (a *comment) precheck(touches *policy.Effects) error {
-	if a.key != "" && a.replyTo != 0 {
+	switch {
+	case a.body == "" && !a.resolve:
+		return errors.New("body: is required")
+	case a.key != "" && a.replyTo != 0:
 		return errors.New("key: cannot be used with reply_to")
+	case a.resolve && a.replyTo == 0:
+		return errors.New("resolve: needs reply_to, the id of a comment in the thread")
+	case a.editLast && (a.key != "" || a.replyTo != 0):
+		return errors.New("edit_last: cannot be used with key or reply_to")
+	case !a.resolve:
+		touches.Answer = &policy.Answer{Kind: effect.AnswerComment, Number: a.number}
 	}
-	touches.Answer = &policy.Answer{Kind: effect.AnswerComment, Number: a.number}
 	return nil
 }
 
@@ -47,6 +56,8 @@ func describeIssue(issue *github.Issue) string {
 func (a *comment) Plan(ctx context.Context, env *Env) (*inspect.Plan, error) {
 	if a.replyTo != 0 {
 		return a.planReply(ctx, env)
+	} else if a.editLast {
+		return a.planEditLast(ctx, env)
 	}
 	var issue *github.Issue
 	var replaced *github.Comment
@@ -74,14 +85,17 @@ func (a *comment) Plan(ctx context.Context, env *Env) (*inspect.Plan, error) {
 	return plan, nil
 }
 
+func (a *comment) commentsAndSelf(ctx context.Context, env *Env) (self string, comments github.Page[github.Comment], err error) {
+	err = together(
+		func() (err error) { self, err = env.Repo.Self(ctx); return err },
+		func() (err error) { comments, err = env.Repo.AllComments(ctx, a.number); return err })
+	return self, comments, err
+}
+
 // findKeyed returns repoward's own latest comment with the key, or nil.
 func (a *comment) findKeyed(ctx context.Context, env *Env, key github.Key) (*github.Comment, error) {
-	var self string
-	var comments github.Page[github.Comment]
-	if err := together(
-		func() (err error) { self, err = env.Repo.Self(ctx); return err },
-		func() (err error) { comments, err = env.Repo.AllComments(ctx, a.number); return err },
-	); err != nil {
+	self, comments, err := a.commentsAndSelf(ctx, env)
+	if err != nil {
 		return nil, err
 	}
 	// Anyone can copy the mark, so the author counts too.
@@ -94,19 +108,4 @@ func (a *comment) findKeyed(ctx context.Context, env *Env, key github.Key) (*git
 		return nil, github.Errorf(github.TooLarge, "#%d has too many comments to look through for the key. Comment without one.", a.number)
 	}
 	return nil, nil
-}
-
-func (a *comment) planReply(ctx context.Context, env *Env) (*inspect.Plan, error) {
-	parent, err := env.Repo.ReviewComment(ctx, a.replyTo)
-	if github.Is(err, github.NotFound) || err == nil && !strings.HasSuffix(parent.PullRequestURL, fmt.Sprintf("/pulls/%d", a.number)) {
-		return nil, invalid("reply_to: %d is not a review comment of pull request #%d. Take an id from its threads view.", a.replyTo, a.number)
-	} else if err != nil {
-		return nil, err
-	}
-	// GitHub takes replies only to the first comment of a thread.
-	reply := github.PostReply{Number: a.number, To: cmp.Or(parent.InReplyTo, a.replyTo), Body: a.body}
-	what := fmt.Sprintf("review comment %d on #%d", a.replyTo, a.number)
-	plan := newPlan("Reply to "+what, "Replied to "+what+".", reply)
-	plan.AddContext("In reply to", parent.User.SafeLogin()+"\n"+parent.HTMLURL)
-	return plan, nil
 }
