@@ -137,7 +137,8 @@ contributor github_create_branch repo* branch* base dry_run
 contributor github_commit_files repo* branch* message* files* expected_head dry_run
 contributor github_create_pull_request repo* head* title* base body draft dry_run
 contributor github_propose_change repo* branch* title* files* base body message dry_run
-contributor github_comment repo* number* body* key reply_to dry_run
+contributor github_update_pull_request repo* number* title body ready reviewers state dry_run
+contributor github_comment repo* number* body key reply_to resolve edit_last dry_run
 contributor github_review_pull_request repo* number* head_sha* body* comments dry_run
 contributor github_create_issue repo* title* body labels dry_run
 contributor github_label_issue repo* number* add remove dry_run

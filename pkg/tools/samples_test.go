@@ -103,10 +103,10 @@ func (s *stage) samples() map[string][]sample {
 			{args{"number": s.number, "state": "closed"}, "close it", func() bool { return repo.Pull(s.number).Closed }},
 		},
 		"github_comment": {
-			{args{"number": s.number, "reply_to": s.inline, "resolve": true}, "Resolved", func() bool { return repo.IsResolved(s.number, s.inline) }},
 			{args{"number": 1, "body": "A zebra."}, "Commented on #1", commented(1)},
 			{args{"number": s.number, "body": "A zebra.", "key": "summary"}, "Commented on #2", commented(s.number)},
 			{args{"number": s.number, "body": "A zebra.", "reply_to": s.inline}, "Replied", func() bool { return len(repo.ReviewComments(s.number)) == 2 }},
+			{args{"number": s.number, "reply_to": s.inline, "resolve": true}, "Resolved", func() bool { return repo.IsResolved(s.number, s.inline) }},
 		},
 		"github_review_pull_request": {{
 			args{"number": s.number, "head_sha": s.head, "body": "A zebra.", "comments": []args{{"path": "zoo.txt", "line": 1, "body": "This zebra."}}},

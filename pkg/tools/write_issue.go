@@ -107,7 +107,7 @@ func (a *closeIssue) Plan(ctx context.Context, env *Env) (*inspect.Plan, error) 
 	case err != nil:
 		return nil, err
 	case issue.IsPullRequest():
-		return nil, invalid("number: #%d is a pull request, and this tool closes only issues. Ask a person to close it.", a.Number)
+		return nil, invalid("number: #%d is a pull request, and this tool closes only issues. github_update_pull_request closes those from agent branches.", a.Number)
 	case issue.State == "closed":
 		return alreadySo(state.Landed{Number: a.Number, URL: issue.HTMLURL}, "issue #%d is already closed", a.Number), nil
 	}

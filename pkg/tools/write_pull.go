@@ -65,7 +65,7 @@ func (a *pullArgs) plan(env *Env, s pullStart, commit ...effect.Write) *inspect.
 		kind = "draft pull request"
 	}
 	if open.Draft && !a.draft {
-		why = " The policy forces drafts; a person marks it ready."
+		why = " The policy forces drafts; marking it ready needs approval."
 	}
 	what := fmt.Sprintf("a %s from %s into %s with %s", kind, a.head, s.base.branch, inspect.DiffSize)
 	plan := newPlan("Open "+what, "Opened "+what+"."+why, append(commit, open)...)
@@ -79,7 +79,7 @@ func (a *pullArgs) alreadyOpen(pull *github.Pull) (*inspect.Plan, error) {
 	if github.TextDigest(pull.Title, flow.WithoutMark(pull.Body)) == github.TextDigest(a.title, a.body) {
 		return alreadySo(pull.Landed(), "this pull request is already open"), nil
 	}
-	return nil, github.Errorf(github.Conflict, "%s already has pull request #%d, with another title or body. Commit to the branch, or comment there.", a.head, pull.Number)
+	return nil, github.Errorf(github.Conflict, "%s already has pull request #%d, with another title or body. Commit to the branch, or edit it with github_update_pull_request.", a.head, pull.Number)
 }
 
 type createPull struct{ pullArgs }
