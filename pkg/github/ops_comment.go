@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/repoward/repoward/pkg/effect"
@@ -105,6 +106,15 @@ func findComment(ctx context.Context, r *Repo, p state.Probe) (Sighting, error) 
 
 func commentStillApplies(ctx context.Context, r *Repo, p state.Probe, landed state.Landed) (bool, error) {
 	c, err := r.Comment(ctx, landed.ID)
-	// A comment that GitHub itself respaced still applies. Only one with a key can have been rewritten.
-	return err == nil && (exactDigest(c.Body) == p.Exact || TextDigest(c.Body) == p.Digest && !strings.Contains(c.Body, KeyMark)), err
+	if err != nil {
+		return false, err
+	}
+	keyed := strings.Contains(c.Body, KeyMark)
+	if p.ID != 0 && !keyed { // it was rewritten as its author's latest
+		all, err := r.AllComments(ctx, p.Number)
+		later := slices.ContainsFunc(all.Items, func(other *Comment) bool { return other.User == c.User && other.ID > c.ID })
+		return exactDigest(c.Body) == p.Exact && !later, err
+	}
+	// A comment that GitHub itself respaced still applies, unless it has a key: that one may have been rewritten.
+	return exactDigest(c.Body) == p.Exact || TextDigest(c.Body) == p.Digest && !keyed, nil
 }

@@ -33,7 +33,11 @@ func TestEditLastRewritesTheLatestOwnComment(t *testing.T) {
 	w.Web.AddComment(1, "maya", copied)
 	editLast(w, w.Agent, "Three.").Allowed()
 	editLast(w, w.Agent, "Four.").Allowed()
+	editLast(w, w.Agent, "Four.").Replayed()
 	wantBodies(t, w, "One.", "Four.", copied)
+	w.Comment(w.Web, "Another.").Allowed()
+	editLast(w, w.Agent, "Four.").Allowed()
+	wantBodies(t, w, "One.", "Four.", copied, "Four.")
 
 	w.Call("github_comment", w.Web, args{"number": 1, "body": "Status.", "key": "ci"}).Allowed()
 	w.GitHub.ClearRequests()

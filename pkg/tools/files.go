@@ -29,7 +29,7 @@ const (
 )
 
 func filesParam(into *[]fileArg) param {
-	return list("files", into, maxFileArgs, fileItem).about("Each has a path and one of content, edits, delete or rename_from, which also combines with content or edits").required()
+	return list("files", into, maxFileArgs, fileItem).about("Each has content, edits or delete; or rename_from, alone or with content or edits").required()
 }
 
 func fileItem(f *fileArg) param {

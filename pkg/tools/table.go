@@ -11,11 +11,11 @@ func needs(permissions ...github.Permission) []github.Permission { return permis
 var table = []*Tool{
 	{
 		Name: "describe_permissions", Role: "any", action: func() Action { return &Describe{} },
-		Description: "Show your tools, repositories, limits, write budget, and how what you have read restricts your writes. Call it first.",
+		Description: "Show your tools, repositories, limits, and how your reads restrict your writes. Call it first.",
 	},
 	{
 		Name: "wait_for_approval", Role: "any", action: func() Action { return &Wait{} },
-		Description: "Wait for a person's decision on a held call, and get that call's result.",
+		Description: "Wait for a held call's approval and result.",
 	},
 
 	{
@@ -35,12 +35,12 @@ var table = []*Tool{
 	},
 	{
 		Name: "github_search_issues", Role: "reader", action: func() Action { return &searchIssues{} }, Filtered: true, Lists: true,
-		Description: "Search one repository's issues, or with is:pr its pull requests.",
+		Description: "Search issues, or with is:pr pull requests.",
 		Permissions: needs(github.IssuesRead, github.PullsRead),
 	},
 	{
 		Name: "github_search_code", Role: "reader", action: func() Action { return &searchCode{} },
-		Description: "Search the default branch for words. Returns paths with numbered lines.",
+		Description: "Search the default branch. Returns paths and numbered lines.",
 		Permissions: needs(github.ContentsRead),
 	},
 	{
@@ -60,28 +60,28 @@ var table = []*Tool{
 	},
 	{
 		Name: "github_get_pull_request", Role: "reader", action: func() Action { return &getPull{} }, Filtered: true,
-		Description: "Read a pull request: its summary (head id, files, conversation), diff, or review threads (with ids to reply to).",
+		Description: "Read a pull request's summary (head id, files, comments), diff or review threads.",
 		Permissions: needs(github.PullsRead, github.ContentsRead),
 	},
 	{
 		Name: "ci_get_status", Role: "reader", action: func() Action { return &getStatus{} }, Filtered: true,
-		Description: "Get a commit's CI results, failures first, with run and job ids. For a pull request, ref is its head id.",
+		Description: "Get a commit's CI results, with run and job ids. For a pull request, ref is its head id.",
 		Permissions: needs(github.ActionsRead, github.ChecksRead, github.StatusesRead, github.ContentsRead),
 	},
 	{
 		Name: "ci_get_job_logs", Role: "reader", action: func() Action { return &getJobLog{} },
-		Description: "Read the lines around a job's failure, or around a search. After a log of this repository's own CI, only its agent branches and their pull requests can be written without approval; after any other, nothing.",
+		Description: "Read the lines around a job's failure or a search. Afterwards writes need approval, except on agent branches and their pull requests if it was this repository's own CI.",
 		Permissions: needs(github.ActionsRead, github.ContentsRead),
 	},
 
 	{
 		Name: "github_create_branch", Role: "contributor", action: func() Action { return &createBranch{} },
-		Description: "Create a branch. For a branch, commit and pull request together, use github_propose_change.",
+		Description: "Create a branch. github_propose_change also commits and opens a pull request.",
 		Permissions: needs(github.ContentsWrite),
 	},
 	{
 		Name: "github_commit_files", Role: "contributor", action: func() Action { return &commitFiles{} },
-		Description: "Add one commit to an existing agent branch. Prefer edits to whole content.",
+		Description: "Commit to an existing agent branch. Prefer edits to content.",
 		Permissions: needs(github.ContentsWrite, github.PullsRead),
 	},
 	{
@@ -91,17 +91,17 @@ var table = []*Tool{
 	},
 	{
 		Name: "github_propose_change", Role: "contributor", action: func() Action { return &proposeChange{} },
-		Description: "Create a branch, commit files and open a pull request, with one approval at most. If it fails half-way, repeat it.",
+		Description: "Create a branch, commit and open a pull request. If it fails half-way, repeat it.",
 		Permissions: needs(github.ContentsWrite, github.PullsWrite),
 	},
 	{
 		Name: "github_update_pull_request", Role: "contributor", action: func() Action { return &updatePull{} }, Destructive: true,
-		Description: "Edit, mark ready, request reviewers for, close or reopen an agent branch's pull request.",
+		Description: "Change an agent branch's pull request.",
 		Permissions: needs(github.PullsWrite, github.ContentsRead, github.IssuesRead),
 	},
 	{
 		Name: "github_comment", Role: "contributor", action: func() Action { return &comment{} }, Destructive: true,
-		Description: "Comment on an issue or pull request, or reply to a review comment.",
+		Description: "Comment on an issue, pull request or review thread.",
 		Permissions: needs(github.IssuesWrite, github.PullsWrite),
 	},
 	{

@@ -44,6 +44,10 @@ func TestEveryToolWorksWithOnlyItsDeclaredPermissions(t *testing.T) {
 			equal(s.t, fmt.Sprint(tokens[1].Repos, tokens[1].Permissions), "["+s.repo.Name()+"] [actions=read checks=read contents=read metadata=read statuses=read]")
 			tokens = slices.Delete(tokens, 1, 2)
 		}
+		if call.args["resolve"] == true { // only the mutation has a token that may write contents
+			equal(s.t, fmt.Sprint(tokens[1].Repos, tokens[1].Permissions), "["+s.repo.Name()+"] [contents=write metadata=read pull_requests=write]")
+			tokens = slices.Delete(tokens, 1, 2)
+		}
 		if len(tokens) != 1 || !slices.Equal(tokens[0].Permissions, want) || !slices.Equal(tokens[0].Repos, []string{s.repo.Name()}) {
 			s.t.Errorf("minted %v, want one token with %v", tokens, want)
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 func baseParam(into *name.Branch) param {
-	return branchParam("base", into).about("Default: the default branch")
+	return branchParam("base", into).about("Default branch if unset")
 }
 
 // base is a branch to build on.

@@ -27,7 +27,7 @@ var keySyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/ -]{0,63}$`)
 func (a *comment) params() []param {
 	return []param{
 		numberParam(&a.number), prose("body", &a.body).about("Required unless resolving"),
-		matching("key", &a.key, keySyntax, "a short name such as ci-summary").about("A later comment with this key updates this one"),
+		matching("key", &a.key, keySyntax, "a short name such as ci-summary").about("Reuse it to update this comment"),
 		idParam("reply_to", &a.replyTo).about("A review comment's id"),
 		boolean("resolve", &a.resolve).about("reply_to's thread"), boolean("edit_last", &a.editLast).about("Rewrite your latest comment"),
 	}

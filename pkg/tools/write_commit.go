@@ -22,7 +22,7 @@ type commitFiles struct {
 func (a *commitFiles) params() []param {
 	return []param{
 		branchParam("branch", &a.branch).required(), prose("message", &a.message).required(), filesParam(&a.files),
-		shaParam("expected_head", &a.expected).about("Commit only if the branch is still at this id"),
+		shaParam("expected_head", &a.expected).about("Fail if the branch has left this id"),
 	}
 }
 

@@ -113,7 +113,7 @@ type proposeChange struct {
 func (a *proposeChange) params() []param {
 	return []param{
 		branchParam("branch", &a.head).about("A new agent branch").required(), titleParam(&a.title), filesParam(&a.files),
-		baseParam(&a.base), prose("body", &a.body), prose("message", &a.message).about("Of the commit; default: the title"),
+		baseParam(&a.base), prose("body", &a.body), prose("message", &a.message).about("The commit's; default: title"),
 	}
 }
 

@@ -39,7 +39,7 @@ func (a *updatePull) params() []param {
 	openOrClosed := matching("state", &a.state, stateSyntax, "one of open, closed")
 	openOrClosed.schema.Enum = []string{"open", "closed"}
 	return []param{
-		numberParam(&a.number), title, erasableProse("body", &a.body).about(`"" empties it`), boolean("ready", &a.ready), openOrClosed,
+		numberParam(&a.number), title, erasableProse("body", &a.body).about("Empty clears it"), boolean("ready", &a.ready), openOrClosed,
 		list("reviewers", &a.reviewers, maxReviewers, func(reviewer *string) param {
 			return matching("", reviewer, reviewerSyntax, "a login without @, or a team as org/slug")
 		}).about("Logins or org/team"),
