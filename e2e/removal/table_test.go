@@ -190,4 +190,15 @@ var removals = []removal{
 	{"the digest of what was shown", "pkg/daemon/gateway_decide.go", "digest != decision.Digest", "digest == \"\"", daemonTests},
 	{"an approver who hangs up", "pkg/daemon/gateway_decide.go", "ctx = context.WithoutCancel(ctx)", "", daemonTests},
 	{"the gateway's own user", "pkg/install/separation.go", "!p.SingleUser && p.Gateway", "false && p.Gateway", daemonTests},
+
+	// Finishing a pull request.
+	{"whose pull request is updated", "pkg/policy/decide_update.go", "branch.IsZero() || j.protects(branch) || !j.policy.Branches.IsAgents(branch) && !j.isGranted(branch) {", "branch.IsZero() && false {", guardTests},
+	{"ready under force_draft", "pkg/policy/decide_update.go", " && j.policy.PullRequests.ForceDraft {", " && false {", guardTests},
+	{"an update under auto-merge", "pkg/policy/decide_update.go", "case !update.BearsOnMerge():", "case true:", guardTests},
+	{"a reopened pull request's base", "pkg/policy/decide_update.go", "j.checkBase(update.Pull.Base)", "", guardTests},
+	{"ready is not routine", "pkg/policy/effects.go", "{effect.UpdateText, ", "{effect.UpdateText, effect.UpdateReady, ", guardTests},
+	{"a push just before ready", "pkg/github/ops_update_review.go", "case pull.HeadSHA() != seen.HeadSHA():", "case false:", guardTests},
+	{"a person's later edit", "pkg/tools/write_update.go", `held != "" && !changes {`, `held != "" {`, guardTests},
+	{"an edit keeps the mark", "pkg/github/ops_update_text.go", "max(op.mark, flow.MarkIn(op.Pull.Body))", "op.mark", guardTests},
+	{"a comment written by hand", "pkg/tools/write_edit_last.go", "if isApp || ", "if true || isApp || ", guardTests},
 }

@@ -34,8 +34,8 @@ func (l *Ledger) Intend(e Entry, verdict policy.Verdict) (*Permit, Committed, er
 	}
 	intended.Write.Steps = len(writes)
 	for _, write := range writes {
-		if f := write.Footprint(); f.Answer == effect.AnswerLabels {
-			intended.Write.Labelling = append(intended.Write.Labelling, f.LabelChange())
+		if step := write.Footprint().Step(); step != "" {
+			intended.Write.Labelling = append(intended.Write.Labelling, step)
 		}
 	}
 	e.Event = intended

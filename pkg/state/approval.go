@@ -61,7 +61,7 @@ type Approval struct {
 	// Unfinished says that it was approved, and only some of its writes landed.
 	// While it is Pending, repeating the call finishes it.
 	Unfinished bool `json:"unfinished,omitzero"`
-	// Commit is the one that an unfinished call made, and Labelled its steps that changed labels. None is sent again.
+	// Commit is the one that an unfinished call made, and Labelled its steps that changed labels or a pull request. None is sent again.
 	Commit   name.SHA `json:"commit,omitzero"`
 	Labelled []string `json:"labelled,omitempty"`
 }

@@ -50,7 +50,7 @@ type Write struct {
 	Sent  time.Time `json:"sent,omitzero"`
 	Step  int       `json:"step,omitzero"`
 	Steps int       `json:"steps"`
-	// Labelling words the change of labels in each step.
+	// Labelling words each step that changes labels or a pull request.
 	Labelling []string `json:"labelling,omitempty"`
 	// Trace is what that request leaves behind.
 	Trace Trace `json:"trace,omitzero"`

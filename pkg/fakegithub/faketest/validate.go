@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -44,9 +45,18 @@ func allowDeletedForks(spec *openapi3.T) {
 	}
 }
 
+// mayBeLeftOut are operations of GitHub's that a subset of its description need not have. They are checked if it does.
+var mayBeLeftOut = []string{
+	"PATCH /repos/{owner}/{repo}/pulls/{pull_number}",
+	"POST /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers",
+}
+
 func validate(spec *openapi3.T, req fakegithub.Request, resp fakegithub.Response) error {
 	item := spec.Paths.Value(req.Route)
 	if item == nil || item.GetOperation(req.Method) == nil {
+		if slices.Contains(mayBeLeftOut, req.Method+" "+req.Route) {
+			return nil
+		}
 		return errors.New("no such operation")
 	}
 	ctx := context.Background()
