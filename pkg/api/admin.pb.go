@@ -2568,6 +2568,156 @@ func (x *AuditTailResponse) GetLine() []byte {
 	return nil
 }
 
+// Each field is optional.
+type AuditSearchRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The call was made at or after since, and before until.
+	Since     *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=since,proto3" json:"since,omitempty"`
+	Until     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
+	Principal string                 `protobuf:"bytes,3,opt,name=principal,proto3" json:"principal,omitempty"`
+	Agent     string                 `protobuf:"bytes,4,opt,name=agent,proto3" json:"agent,omitempty"`
+	// An id, or its start.
+	Run string `protobuf:"bytes,5,opt,name=run,proto3" json:"run,omitempty"`
+	// owner/name, where * stands for any characters.
+	Repo string `protobuf:"bytes,6,opt,name=repo,proto3" json:"repo,omitempty"`
+	Tool string `protobuf:"bytes,7,opt,name=tool,proto3" json:"tool,omitempty"`
+	// A word that `audit search --decision` takes.
+	Decision      string `protobuf:"bytes,8,opt,name=decision,proto3" json:"decision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AuditSearchRequest) Reset() {
+	*x = AuditSearchRequest{}
+	mi := &file_repoward_v1_admin_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuditSearchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuditSearchRequest) ProtoMessage() {}
+
+func (x *AuditSearchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_repoward_v1_admin_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuditSearchRequest.ProtoReflect.Descriptor instead.
+func (*AuditSearchRequest) Descriptor() ([]byte, []int) {
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *AuditSearchRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *AuditSearchRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *AuditSearchRequest) GetPrincipal() string {
+	if x != nil {
+		return x.Principal
+	}
+	return ""
+}
+
+func (x *AuditSearchRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *AuditSearchRequest) GetRun() string {
+	if x != nil {
+		return x.Run
+	}
+	return ""
+}
+
+func (x *AuditSearchRequest) GetRepo() string {
+	if x != nil {
+		return x.Repo
+	}
+	return ""
+}
+
+func (x *AuditSearchRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *AuditSearchRequest) GetDecision() string {
+	if x != nil {
+		return x.Decision
+	}
+	return ""
+}
+
+type AuditSearchResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each is a line of `audit search --json`.
+	Calls         [][]byte `protobuf:"bytes,1,rep,name=calls,proto3" json:"calls,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AuditSearchResponse) Reset() {
+	*x = AuditSearchResponse{}
+	mi := &file_repoward_v1_admin_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuditSearchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuditSearchResponse) ProtoMessage() {}
+
+func (x *AuditSearchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_repoward_v1_admin_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuditSearchResponse.ProtoReflect.Descriptor instead.
+func (*AuditSearchResponse) Descriptor() ([]byte, []int) {
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *AuditSearchResponse) GetCalls() [][]byte {
+	if x != nil {
+		return x.Calls
+	}
+	return nil
+}
+
 type AuditVerifyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The content of a checkpoint file, if any.
@@ -2578,7 +2728,7 @@ type AuditVerifyRequest struct {
 
 func (x *AuditVerifyRequest) Reset() {
 	*x = AuditVerifyRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[39]
+	mi := &file_repoward_v1_admin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2590,7 +2740,7 @@ func (x *AuditVerifyRequest) String() string {
 func (*AuditVerifyRequest) ProtoMessage() {}
 
 func (x *AuditVerifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[39]
+	mi := &file_repoward_v1_admin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2603,7 +2753,7 @@ func (x *AuditVerifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditVerifyRequest.ProtoReflect.Descriptor instead.
 func (*AuditVerifyRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{39}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *AuditVerifyRequest) GetCheckpoint() []byte {
@@ -2625,7 +2775,7 @@ type AuditVerifyResponse struct {
 
 func (x *AuditVerifyResponse) Reset() {
 	*x = AuditVerifyResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[40]
+	mi := &file_repoward_v1_admin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2637,7 +2787,7 @@ func (x *AuditVerifyResponse) String() string {
 func (*AuditVerifyResponse) ProtoMessage() {}
 
 func (x *AuditVerifyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[40]
+	mi := &file_repoward_v1_admin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2650,7 +2800,7 @@ func (x *AuditVerifyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditVerifyResponse.ProtoReflect.Descriptor instead.
 func (*AuditVerifyResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{40}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *AuditVerifyResponse) GetRecords() uint64 {
@@ -2689,7 +2839,7 @@ type AuditCheckpointRequest struct {
 
 func (x *AuditCheckpointRequest) Reset() {
 	*x = AuditCheckpointRequest{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[41]
+	mi := &file_repoward_v1_admin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2701,7 +2851,7 @@ func (x *AuditCheckpointRequest) String() string {
 func (*AuditCheckpointRequest) ProtoMessage() {}
 
 func (x *AuditCheckpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[41]
+	mi := &file_repoward_v1_admin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2714,7 +2864,7 @@ func (x *AuditCheckpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditCheckpointRequest.ProtoReflect.Descriptor instead.
 func (*AuditCheckpointRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{41}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{43}
 }
 
 type AuditCheckpointResponse struct {
@@ -2726,7 +2876,7 @@ type AuditCheckpointResponse struct {
 
 func (x *AuditCheckpointResponse) Reset() {
 	*x = AuditCheckpointResponse{}
-	mi := &file_repoward_v1_admin_proto_msgTypes[42]
+	mi := &file_repoward_v1_admin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2738,7 +2888,7 @@ func (x *AuditCheckpointResponse) String() string {
 func (*AuditCheckpointResponse) ProtoMessage() {}
 
 func (x *AuditCheckpointResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_admin_proto_msgTypes[42]
+	mi := &file_repoward_v1_admin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2751,7 +2901,7 @@ func (x *AuditCheckpointResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditCheckpointResponse.ProtoReflect.Descriptor instead.
 func (*AuditCheckpointResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{42}
+	return file_repoward_v1_admin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *AuditCheckpointResponse) GetCheckpoint() string {
@@ -2953,7 +3103,18 @@ const file_repoward_v1_admin_proto_rawDesc = "" +
 	"\x05count\x18\x01 \x01(\rR\x05count\x12\x16\n" +
 	"\x06follow\x18\x02 \x01(\bR\x06follow\"'\n" +
 	"\x11AuditTailResponse\x12\x12\n" +
-	"\x04line\x18\x01 \x01(\fR\x04line\"4\n" +
+	"\x04line\x18\x01 \x01(\fR\x04line\"\x82\x02\n" +
+	"\x12AuditSearchRequest\x120\n" +
+	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1c\n" +
+	"\tprincipal\x18\x03 \x01(\tR\tprincipal\x12\x14\n" +
+	"\x05agent\x18\x04 \x01(\tR\x05agent\x12\x10\n" +
+	"\x03run\x18\x05 \x01(\tR\x03run\x12\x12\n" +
+	"\x04repo\x18\x06 \x01(\tR\x04repo\x12\x12\n" +
+	"\x04tool\x18\a \x01(\tR\x04tool\x12\x1a\n" +
+	"\bdecision\x18\b \x01(\tR\bdecision\"+\n" +
+	"\x13AuditSearchResponse\x12\x14\n" +
+	"\x05calls\x18\x01 \x03(\fR\x05calls\"4\n" +
 	"\x12AuditVerifyRequest\x12\x1e\n" +
 	"\n" +
 	"checkpoint\x18\x01 \x01(\fR\n" +
@@ -2967,7 +3128,8 @@ const file_repoward_v1_admin_proto_rawDesc = "" +
 	"\x17AuditCheckpointResponse\x12\x1e\n" +
 	"\n" +
 	"checkpoint\x18\x01 \x01(\tR\n" +
-	"checkpoint2\xca\t\n" +
+	"checkpoint2\x9e\n" +
+	"\n" +
 	"\fAdminService\x12A\n" +
 	"\x06Status\x12\x1a.repoward.v1.StatusRequest\x1a\x1b.repoward.v1.StatusResponse\x12A\n" +
 	"\x06Doctor\x12\x1a.repoward.v1.DoctorRequest\x1a\x1b.repoward.v1.DoctorResponse\x12V\n" +
@@ -2983,7 +3145,8 @@ const file_repoward_v1_admin_proto_rawDesc = "" +
 	"\bListRuns\x12\x1c.repoward.v1.ListRunsRequest\x1a\x1d.repoward.v1.ListRunsResponse\x12D\n" +
 	"\aExplain\x12\x1b.repoward.v1.ExplainRequest\x1a\x1c.repoward.v1.ExplainResponse\x12S\n" +
 	"\fReloadPolicy\x12 .repoward.v1.ReloadPolicyRequest\x1a!.repoward.v1.ReloadPolicyResponse\x12L\n" +
-	"\tAuditTail\x12\x1d.repoward.v1.AuditTailRequest\x1a\x1e.repoward.v1.AuditTailResponse0\x01\x12P\n" +
+	"\tAuditTail\x12\x1d.repoward.v1.AuditTailRequest\x1a\x1e.repoward.v1.AuditTailResponse0\x01\x12R\n" +
+	"\vAuditSearch\x12\x1f.repoward.v1.AuditSearchRequest\x1a .repoward.v1.AuditSearchResponse0\x01\x12P\n" +
 	"\vAuditVerify\x12\x1f.repoward.v1.AuditVerifyRequest\x1a .repoward.v1.AuditVerifyResponse\x12\\\n" +
 	"\x0fAuditCheckpoint\x12#.repoward.v1.AuditCheckpointRequest\x1a$.repoward.v1.AuditCheckpointResponseB&Z$github.com/repoward/repoward/pkg/apib\x06proto3"
 
@@ -2999,7 +3162,7 @@ func file_repoward_v1_admin_proto_rawDescGZIP() []byte {
 	return file_repoward_v1_admin_proto_rawDescData
 }
 
-var file_repoward_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 43)
+var file_repoward_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
 var file_repoward_v1_admin_proto_goTypes = []any{
 	(*StatusRequest)(nil),           // 0: repoward.v1.StatusRequest
 	(*StatusResponse)(nil),          // 1: repoward.v1.StatusResponse
@@ -3040,37 +3203,39 @@ var file_repoward_v1_admin_proto_goTypes = []any{
 	(*ReloadPolicyResponse)(nil),    // 36: repoward.v1.ReloadPolicyResponse
 	(*AuditTailRequest)(nil),        // 37: repoward.v1.AuditTailRequest
 	(*AuditTailResponse)(nil),       // 38: repoward.v1.AuditTailResponse
-	(*AuditVerifyRequest)(nil),      // 39: repoward.v1.AuditVerifyRequest
-	(*AuditVerifyResponse)(nil),     // 40: repoward.v1.AuditVerifyResponse
-	(*AuditCheckpointRequest)(nil),  // 41: repoward.v1.AuditCheckpointRequest
-	(*AuditCheckpointResponse)(nil), // 42: repoward.v1.AuditCheckpointResponse
-	(*timestamppb.Timestamp)(nil),   // 43: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),     // 44: google.protobuf.Duration
-	(*CallResult)(nil),              // 45: repoward.v1.CallResult
+	(*AuditSearchRequest)(nil),      // 39: repoward.v1.AuditSearchRequest
+	(*AuditSearchResponse)(nil),     // 40: repoward.v1.AuditSearchResponse
+	(*AuditVerifyRequest)(nil),      // 41: repoward.v1.AuditVerifyRequest
+	(*AuditVerifyResponse)(nil),     // 42: repoward.v1.AuditVerifyResponse
+	(*AuditCheckpointRequest)(nil),  // 43: repoward.v1.AuditCheckpointRequest
+	(*AuditCheckpointResponse)(nil), // 44: repoward.v1.AuditCheckpointResponse
+	(*timestamppb.Timestamp)(nil),   // 45: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),     // 46: google.protobuf.Duration
+	(*CallResult)(nil),              // 47: repoward.v1.CallResult
 }
 var file_repoward_v1_admin_proto_depIdxs = []int32{
-	43, // 0: repoward.v1.StatusResponse.started:type_name -> google.protobuf.Timestamp
+	45, // 0: repoward.v1.StatusResponse.started:type_name -> google.protobuf.Timestamp
 	2,  // 1: repoward.v1.StatusResponse.quota_blocks:type_name -> repoward.v1.QuotaBlock
-	43, // 2: repoward.v1.QuotaBlock.until:type_name -> google.protobuf.Timestamp
+	45, // 2: repoward.v1.QuotaBlock.until:type_name -> google.protobuf.Timestamp
 	5,  // 3: repoward.v1.DoctorResponse.checks:type_name -> repoward.v1.Check
 	7,  // 4: repoward.v1.Approval.reasons:type_name -> repoward.v1.Reason
 	10, // 5: repoward.v1.Approval.labels:type_name -> repoward.v1.Labels
 	8,  // 6: repoward.v1.Approval.sections:type_name -> repoward.v1.Section
 	9,  // 7: repoward.v1.Approval.pins:type_name -> repoward.v1.Pin
-	43, // 8: repoward.v1.Approval.created:type_name -> google.protobuf.Timestamp
-	43, // 9: repoward.v1.Approval.expires:type_name -> google.protobuf.Timestamp
+	45, // 8: repoward.v1.Approval.created:type_name -> google.protobuf.Timestamp
+	45, // 9: repoward.v1.Approval.expires:type_name -> google.protobuf.Timestamp
 	6,  // 10: repoward.v1.Approval.ahead:type_name -> repoward.v1.Approval
 	11, // 11: repoward.v1.Labels.private:type_name -> repoward.v1.Source
 	11, // 12: repoward.v1.Labels.untrusted:type_name -> repoward.v1.Source
-	43, // 13: repoward.v1.Source.at:type_name -> google.protobuf.Timestamp
+	45, // 13: repoward.v1.Source.at:type_name -> google.protobuf.Timestamp
 	6,  // 14: repoward.v1.ListApprovalsResponse.approvals:type_name -> repoward.v1.Approval
 	6,  // 15: repoward.v1.GetApprovalResponse.approval:type_name -> repoward.v1.Approval
-	44, // 16: repoward.v1.ApproveRequest.follow_up:type_name -> google.protobuf.Duration
+	46, // 16: repoward.v1.ApproveRequest.follow_up:type_name -> google.protobuf.Duration
 	6,  // 17: repoward.v1.ApproveResponse.approval:type_name -> repoward.v1.Approval
-	45, // 18: repoward.v1.ApproveResponse.result:type_name -> repoward.v1.CallResult
+	47, // 18: repoward.v1.ApproveResponse.result:type_name -> repoward.v1.CallResult
 	18, // 19: repoward.v1.ApproveResponse.follow_up:type_name -> repoward.v1.FollowUp
 	6,  // 20: repoward.v1.ApproveResponse.settled:type_name -> repoward.v1.Approval
-	43, // 21: repoward.v1.FollowUp.until:type_name -> google.protobuf.Timestamp
+	45, // 21: repoward.v1.FollowUp.until:type_name -> google.protobuf.Timestamp
 	6,  // 22: repoward.v1.DenyResponse.approval:type_name -> repoward.v1.Approval
 	6,  // 23: repoward.v1.DenyResponse.settled:type_name -> repoward.v1.Approval
 	23, // 24: repoward.v1.FlowStatusResponse.scopes:type_name -> repoward.v1.Scope
@@ -3079,52 +3244,56 @@ var file_repoward_v1_admin_proto_depIdxs = []int32{
 	10, // 27: repoward.v1.FlowResetResponse.cleared:type_name -> repoward.v1.Labels
 	18, // 28: repoward.v1.FlowResetResponse.ended:type_name -> repoward.v1.FollowUp
 	10, // 29: repoward.v1.Run.labels:type_name -> repoward.v1.Labels
-	43, // 30: repoward.v1.Run.started:type_name -> google.protobuf.Timestamp
-	43, // 31: repoward.v1.Run.expires:type_name -> google.protobuf.Timestamp
-	44, // 32: repoward.v1.StartRunRequest.ttl:type_name -> google.protobuf.Duration
+	45, // 30: repoward.v1.Run.started:type_name -> google.protobuf.Timestamp
+	45, // 31: repoward.v1.Run.expires:type_name -> google.protobuf.Timestamp
+	46, // 32: repoward.v1.StartRunRequest.ttl:type_name -> google.protobuf.Duration
 	26, // 33: repoward.v1.StartRunResponse.run:type_name -> repoward.v1.Run
 	26, // 34: repoward.v1.EndRunResponse.run:type_name -> repoward.v1.Run
 	26, // 35: repoward.v1.ListRunsResponse.runs:type_name -> repoward.v1.Run
 	7,  // 36: repoward.v1.ExplainResponse.reasons:type_name -> repoward.v1.Reason
 	10, // 37: repoward.v1.ExplainResponse.labels:type_name -> repoward.v1.Labels
 	10, // 38: repoward.v1.ExplainResponse.gained:type_name -> repoward.v1.Labels
-	0,  // 39: repoward.v1.AdminService.Status:input_type -> repoward.v1.StatusRequest
-	3,  // 40: repoward.v1.AdminService.Doctor:input_type -> repoward.v1.DoctorRequest
-	12, // 41: repoward.v1.AdminService.ListApprovals:input_type -> repoward.v1.ListApprovalsRequest
-	14, // 42: repoward.v1.AdminService.GetApproval:input_type -> repoward.v1.GetApprovalRequest
-	16, // 43: repoward.v1.AdminService.Approve:input_type -> repoward.v1.ApproveRequest
-	19, // 44: repoward.v1.AdminService.Deny:input_type -> repoward.v1.DenyRequest
-	21, // 45: repoward.v1.AdminService.FlowStatus:input_type -> repoward.v1.FlowStatusRequest
-	24, // 46: repoward.v1.AdminService.FlowReset:input_type -> repoward.v1.FlowResetRequest
-	27, // 47: repoward.v1.AdminService.StartRun:input_type -> repoward.v1.StartRunRequest
-	29, // 48: repoward.v1.AdminService.EndRun:input_type -> repoward.v1.EndRunRequest
-	31, // 49: repoward.v1.AdminService.ListRuns:input_type -> repoward.v1.ListRunsRequest
-	33, // 50: repoward.v1.AdminService.Explain:input_type -> repoward.v1.ExplainRequest
-	35, // 51: repoward.v1.AdminService.ReloadPolicy:input_type -> repoward.v1.ReloadPolicyRequest
-	37, // 52: repoward.v1.AdminService.AuditTail:input_type -> repoward.v1.AuditTailRequest
-	39, // 53: repoward.v1.AdminService.AuditVerify:input_type -> repoward.v1.AuditVerifyRequest
-	41, // 54: repoward.v1.AdminService.AuditCheckpoint:input_type -> repoward.v1.AuditCheckpointRequest
-	1,  // 55: repoward.v1.AdminService.Status:output_type -> repoward.v1.StatusResponse
-	4,  // 56: repoward.v1.AdminService.Doctor:output_type -> repoward.v1.DoctorResponse
-	13, // 57: repoward.v1.AdminService.ListApprovals:output_type -> repoward.v1.ListApprovalsResponse
-	15, // 58: repoward.v1.AdminService.GetApproval:output_type -> repoward.v1.GetApprovalResponse
-	17, // 59: repoward.v1.AdminService.Approve:output_type -> repoward.v1.ApproveResponse
-	20, // 60: repoward.v1.AdminService.Deny:output_type -> repoward.v1.DenyResponse
-	22, // 61: repoward.v1.AdminService.FlowStatus:output_type -> repoward.v1.FlowStatusResponse
-	25, // 62: repoward.v1.AdminService.FlowReset:output_type -> repoward.v1.FlowResetResponse
-	28, // 63: repoward.v1.AdminService.StartRun:output_type -> repoward.v1.StartRunResponse
-	30, // 64: repoward.v1.AdminService.EndRun:output_type -> repoward.v1.EndRunResponse
-	32, // 65: repoward.v1.AdminService.ListRuns:output_type -> repoward.v1.ListRunsResponse
-	34, // 66: repoward.v1.AdminService.Explain:output_type -> repoward.v1.ExplainResponse
-	36, // 67: repoward.v1.AdminService.ReloadPolicy:output_type -> repoward.v1.ReloadPolicyResponse
-	38, // 68: repoward.v1.AdminService.AuditTail:output_type -> repoward.v1.AuditTailResponse
-	40, // 69: repoward.v1.AdminService.AuditVerify:output_type -> repoward.v1.AuditVerifyResponse
-	42, // 70: repoward.v1.AdminService.AuditCheckpoint:output_type -> repoward.v1.AuditCheckpointResponse
-	55, // [55:71] is the sub-list for method output_type
-	39, // [39:55] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	45, // 39: repoward.v1.AuditSearchRequest.since:type_name -> google.protobuf.Timestamp
+	45, // 40: repoward.v1.AuditSearchRequest.until:type_name -> google.protobuf.Timestamp
+	0,  // 41: repoward.v1.AdminService.Status:input_type -> repoward.v1.StatusRequest
+	3,  // 42: repoward.v1.AdminService.Doctor:input_type -> repoward.v1.DoctorRequest
+	12, // 43: repoward.v1.AdminService.ListApprovals:input_type -> repoward.v1.ListApprovalsRequest
+	14, // 44: repoward.v1.AdminService.GetApproval:input_type -> repoward.v1.GetApprovalRequest
+	16, // 45: repoward.v1.AdminService.Approve:input_type -> repoward.v1.ApproveRequest
+	19, // 46: repoward.v1.AdminService.Deny:input_type -> repoward.v1.DenyRequest
+	21, // 47: repoward.v1.AdminService.FlowStatus:input_type -> repoward.v1.FlowStatusRequest
+	24, // 48: repoward.v1.AdminService.FlowReset:input_type -> repoward.v1.FlowResetRequest
+	27, // 49: repoward.v1.AdminService.StartRun:input_type -> repoward.v1.StartRunRequest
+	29, // 50: repoward.v1.AdminService.EndRun:input_type -> repoward.v1.EndRunRequest
+	31, // 51: repoward.v1.AdminService.ListRuns:input_type -> repoward.v1.ListRunsRequest
+	33, // 52: repoward.v1.AdminService.Explain:input_type -> repoward.v1.ExplainRequest
+	35, // 53: repoward.v1.AdminService.ReloadPolicy:input_type -> repoward.v1.ReloadPolicyRequest
+	37, // 54: repoward.v1.AdminService.AuditTail:input_type -> repoward.v1.AuditTailRequest
+	39, // 55: repoward.v1.AdminService.AuditSearch:input_type -> repoward.v1.AuditSearchRequest
+	41, // 56: repoward.v1.AdminService.AuditVerify:input_type -> repoward.v1.AuditVerifyRequest
+	43, // 57: repoward.v1.AdminService.AuditCheckpoint:input_type -> repoward.v1.AuditCheckpointRequest
+	1,  // 58: repoward.v1.AdminService.Status:output_type -> repoward.v1.StatusResponse
+	4,  // 59: repoward.v1.AdminService.Doctor:output_type -> repoward.v1.DoctorResponse
+	13, // 60: repoward.v1.AdminService.ListApprovals:output_type -> repoward.v1.ListApprovalsResponse
+	15, // 61: repoward.v1.AdminService.GetApproval:output_type -> repoward.v1.GetApprovalResponse
+	17, // 62: repoward.v1.AdminService.Approve:output_type -> repoward.v1.ApproveResponse
+	20, // 63: repoward.v1.AdminService.Deny:output_type -> repoward.v1.DenyResponse
+	22, // 64: repoward.v1.AdminService.FlowStatus:output_type -> repoward.v1.FlowStatusResponse
+	25, // 65: repoward.v1.AdminService.FlowReset:output_type -> repoward.v1.FlowResetResponse
+	28, // 66: repoward.v1.AdminService.StartRun:output_type -> repoward.v1.StartRunResponse
+	30, // 67: repoward.v1.AdminService.EndRun:output_type -> repoward.v1.EndRunResponse
+	32, // 68: repoward.v1.AdminService.ListRuns:output_type -> repoward.v1.ListRunsResponse
+	34, // 69: repoward.v1.AdminService.Explain:output_type -> repoward.v1.ExplainResponse
+	36, // 70: repoward.v1.AdminService.ReloadPolicy:output_type -> repoward.v1.ReloadPolicyResponse
+	38, // 71: repoward.v1.AdminService.AuditTail:output_type -> repoward.v1.AuditTailResponse
+	40, // 72: repoward.v1.AdminService.AuditSearch:output_type -> repoward.v1.AuditSearchResponse
+	42, // 73: repoward.v1.AdminService.AuditVerify:output_type -> repoward.v1.AuditVerifyResponse
+	44, // 74: repoward.v1.AdminService.AuditCheckpoint:output_type -> repoward.v1.AuditCheckpointResponse
+	58, // [58:75] is the sub-list for method output_type
+	41, // [41:58] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_repoward_v1_admin_proto_init() }
@@ -3139,7 +3308,7 @@ func file_repoward_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_repoward_v1_admin_proto_rawDesc), len(file_repoward_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   43,
+			NumMessages:   45,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

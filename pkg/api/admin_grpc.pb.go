@@ -33,6 +33,7 @@ const (
 	AdminService_Explain_FullMethodName         = "/repoward.v1.AdminService/Explain"
 	AdminService_ReloadPolicy_FullMethodName    = "/repoward.v1.AdminService/ReloadPolicy"
 	AdminService_AuditTail_FullMethodName       = "/repoward.v1.AdminService/AuditTail"
+	AdminService_AuditSearch_FullMethodName     = "/repoward.v1.AdminService/AuditSearch"
 	AdminService_AuditVerify_FullMethodName     = "/repoward.v1.AdminService/AuditVerify"
 	AdminService_AuditCheckpoint_FullMethodName = "/repoward.v1.AdminService/AuditCheckpoint"
 )
@@ -42,7 +43,7 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // AdminService is all that the admin socket serves, to root and to operators.
-// Launchers may only call StartRun and EndRun.
+// Launchers may only call StartRun and EndRun, and auditors the Audit methods.
 // Strings in its replies may hold an agent's or an outsider's text.
 type AdminServiceClient interface {
 	Status(ctx context.Context, in *StatusRequest, opts ...grpc.CallOption) (*StatusResponse, error)
@@ -63,6 +64,8 @@ type AdminServiceClient interface {
 	Explain(ctx context.Context, in *ExplainRequest, opts ...grpc.CallOption) (*ExplainResponse, error)
 	ReloadPolicy(ctx context.Context, in *ReloadPolicyRequest, opts ...grpc.CallOption) (*ReloadPolicyResponse, error)
 	AuditTail(ctx context.Context, in *AuditTailRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[AuditTailResponse], error)
+	// AuditSearch sends the calls that match, oldest first. If it met a damaged record, it then fails.
+	AuditSearch(ctx context.Context, in *AuditSearchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[AuditSearchResponse], error)
 	AuditVerify(ctx context.Context, in *AuditVerifyRequest, opts ...grpc.CallOption) (*AuditVerifyResponse, error)
 	AuditCheckpoint(ctx context.Context, in *AuditCheckpointRequest, opts ...grpc.CallOption) (*AuditCheckpointResponse, error)
 }
@@ -224,6 +227,25 @@ func (c *adminServiceClient) AuditTail(ctx context.Context, in *AuditTailRequest
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type AdminService_AuditTailClient = grpc.ServerStreamingClient[AuditTailResponse]
 
+func (c *adminServiceClient) AuditSearch(ctx context.Context, in *AuditSearchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[AuditSearchResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &AdminService_ServiceDesc.Streams[1], AdminService_AuditSearch_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[AuditSearchRequest, AuditSearchResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AdminService_AuditSearchClient = grpc.ServerStreamingClient[AuditSearchResponse]
+
 func (c *adminServiceClient) AuditVerify(ctx context.Context, in *AuditVerifyRequest, opts ...grpc.CallOption) (*AuditVerifyResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AuditVerifyResponse)
@@ -249,7 +271,7 @@ func (c *adminServiceClient) AuditCheckpoint(ctx context.Context, in *AuditCheck
 // for forward compatibility.
 //
 // AdminService is all that the admin socket serves, to root and to operators.
-// Launchers may only call StartRun and EndRun.
+// Launchers may only call StartRun and EndRun, and auditors the Audit methods.
 // Strings in its replies may hold an agent's or an outsider's text.
 type AdminServiceServer interface {
 	Status(context.Context, *StatusRequest) (*StatusResponse, error)
@@ -270,6 +292,8 @@ type AdminServiceServer interface {
 	Explain(context.Context, *ExplainRequest) (*ExplainResponse, error)
 	ReloadPolicy(context.Context, *ReloadPolicyRequest) (*ReloadPolicyResponse, error)
 	AuditTail(*AuditTailRequest, grpc.ServerStreamingServer[AuditTailResponse]) error
+	// AuditSearch sends the calls that match, oldest first. If it met a damaged record, it then fails.
+	AuditSearch(*AuditSearchRequest, grpc.ServerStreamingServer[AuditSearchResponse]) error
 	AuditVerify(context.Context, *AuditVerifyRequest) (*AuditVerifyResponse, error)
 	AuditCheckpoint(context.Context, *AuditCheckpointRequest) (*AuditCheckpointResponse, error)
 	mustEmbedUnimplementedAdminServiceServer()
@@ -323,6 +347,9 @@ func (UnimplementedAdminServiceServer) ReloadPolicy(context.Context, *ReloadPoli
 }
 func (UnimplementedAdminServiceServer) AuditTail(*AuditTailRequest, grpc.ServerStreamingServer[AuditTailResponse]) error {
 	return status.Error(codes.Unimplemented, "method AuditTail not implemented")
+}
+func (UnimplementedAdminServiceServer) AuditSearch(*AuditSearchRequest, grpc.ServerStreamingServer[AuditSearchResponse]) error {
+	return status.Error(codes.Unimplemented, "method AuditSearch not implemented")
 }
 func (UnimplementedAdminServiceServer) AuditVerify(context.Context, *AuditVerifyRequest) (*AuditVerifyResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AuditVerify not implemented")
@@ -596,6 +623,17 @@ func _AdminService_AuditTail_Handler(srv interface{}, stream grpc.ServerStream) 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type AdminService_AuditTailServer = grpc.ServerStreamingServer[AuditTailResponse]
 
+func _AdminService_AuditSearch_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(AuditSearchRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(AdminServiceServer).AuditSearch(m, &grpc.GenericServerStream[AuditSearchRequest, AuditSearchResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AdminService_AuditSearchServer = grpc.ServerStreamingServer[AuditSearchResponse]
+
 func _AdminService_AuditVerify_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(AuditVerifyRequest)
 	if err := dec(in); err != nil {
@@ -704,6 +742,11 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "AuditTail",
 			Handler:       _AdminService_AuditTail_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "AuditSearch",
+			Handler:       _AdminService_AuditSearch_Handler,
 			ServerStreams: true,
 		},
 	},

@@ -1,13 +1,17 @@
 package audit
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // chain follows the records of a log in order, checking each against the last.
 type chain struct {
 	codec
 	head  Head
-	id    string // the hash of the first record, which identifies the log
-	keyed bool   // whether the head is a keyed record
+	id    string    // the hash of the first record, which identifies the log
+	ts    time.Time // of the head
+	keyed bool      // whether the head is a keyed record
 }
 
 // jump makes line the head, without asking what came directly before it.
@@ -24,7 +28,7 @@ func (c *chain) jump(line []byte) (Record, error) {
 	if r.Seq == 1 {
 		c.id = r.Hash
 	}
-	c.head, c.keyed = Head{Seq: r.Seq, Hash: r.Hash}, r.KeyID != ""
+	c.head, c.ts, c.keyed = Head{Seq: r.Seq, Hash: r.Hash}, r.TS, r.KeyID != ""
 	return r, nil
 }
 

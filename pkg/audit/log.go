@@ -10,6 +10,7 @@ import (
 type Log struct {
 	dir   string
 	codec codec
+	now   func() time.Time
 
 	// turn is held, by sending to it, by the one caller that may use writer.
 	// Unlike a mutex, it can be awaited together with a result.
@@ -75,10 +76,10 @@ func (l *Log) commitQueue() {
 // commit writes a batch with one sync. A record that cannot be encoded fails alone.
 func (l *Log) commit(batch []*pending) error {
 	durable := l.Head()
-	head, id := durable, l.id
+	head, id, now := durable, l.id, l.now().UTC()
 	var lines []byte
 	for _, p := range batch {
-		p.record.TS = time.Now().UTC()
+		p.record.TS = now
 		var line []byte
 		if line, p.head, p.err = l.codec.encode(p.record, head); p.err != nil {
 			continue
@@ -91,7 +92,7 @@ func (l *Log) commit(batch []*pending) error {
 	if len(lines) == 0 {
 		return nil
 	}
-	if err := l.writer.write(durable.Seq+1, lines); err != nil {
+	if err := l.writer.write(durable.Seq+1, now, lines); err != nil {
 		return fmt.Errorf("writing the audit log: %w", err)
 	}
 	l.mu.Lock()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,6 +20,8 @@ type Options struct {
 	SegmentBytes int64
 	// Remembered is the last head that the state file saw; zero if none.
 	Remembered Head
+	// Now is the clock; nil means time.Now.
+	Now func() time.Time
 }
 
 // Open opens the log for appending, creating it if need be. It verifies the
@@ -34,10 +37,14 @@ func Open(opts Options) (*Log, error) {
 	}
 	l := &Log{
 		dir:     opts.Dir,
+		now:     opts.Now,
 		codec:   newCodec(opts.Key),
 		turn:    make(chan struct{}, 1),
 		writer:  &writer{dir: dir, openFile: openForAppend, limit: cmp.Or(opts.SegmentBytes, DefaultSegmentBytes)},
 		changed: make(chan struct{}),
+	}
+	if l.now == nil {
+		l.now = time.Now
 	}
 	if err := l.resume(opts.Remembered); err != nil {
 		if errors.Is(err, ErrDamaged) {
@@ -101,7 +108,7 @@ func (l *Log) resume(remembered Head) error {
 		}
 	}
 
-	l.head, l.id = c.head, c.id
+	l.head, l.id, l.writer.latest = c.head, c.id, c.ts
 	last := segmentAt(l.dir, 1)
 	if len(segments) > 0 {
 		last = segments[len(segments)-1]

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"time"
 )
 
 // file is what the writer needs of *os.File. Tests put a failing disk behind it.
@@ -27,18 +28,20 @@ type writer struct {
 	openFile func(path string) (file, error)
 	limit    int64
 
-	file  file
-	path  string
-	size  int64 // of the acknowledged records in file
-	dirty bool  // file may hold more than size bytes
+	file   file
+	path   string
+	size   int64     // of the acknowledged records in file
+	latest time.Time // of the last acknowledged record
+	dirty  bool      // file may hold more than size bytes
 }
 
-// write appends lines, of which the first is record seq, and syncs them.
-func (w *writer) write(seq uint64, lines []byte) error {
+// write appends lines, of which the first is record seq, and syncs them. If the clock
+// has stepped back it starts a segment, so that the two ends of each bound the times within.
+func (w *writer) write(seq uint64, now time.Time, lines []byte) error {
 	if err := w.rollBack(); err != nil {
 		return err
 	}
-	if w.size >= w.limit {
+	if w.size >= w.limit || w.size > 0 && now.Before(w.latest) {
 		if err := w.use(segmentAt(w.dir.Name(), seq)); err != nil {
 			return err
 		}
@@ -55,7 +58,7 @@ func (w *writer) write(seq uint64, lines []byte) error {
 		w.dirty = true
 		return errors.Join(err, w.rollBack())
 	}
-	w.size += int64(len(lines))
+	w.size, w.latest = w.size+int64(len(lines)), now
 	return nil
 }
 

@@ -115,6 +115,10 @@ func (a *app) readLog(ctx context.Context, flags replayFlags, visit func(audit.R
 }
 
 func readThroughDaemon(ctx context.Context, admin api.AdminServiceClient, visit func(audit.Record) error) error {
+	// Auditors may read the log too, but this command is for operators.
+	if _, err := admin.Status(ctx, &api.StatusRequest{}); err != nil {
+		return err
+	}
 	stream, err := admin.AuditTail(ctx, &api.AuditTailRequest{Count: math.MaxUint32})
 	for err == nil {
 		var reply *api.AuditTailResponse

@@ -14,6 +14,7 @@ import (
 
 	"github.com/repoward/repoward/pkg/api"
 	"github.com/repoward/repoward/pkg/audit"
+	"github.com/repoward/repoward/pkg/calls"
 )
 
 func (a *app) tailCommand() *cobra.Command {
@@ -61,7 +62,7 @@ func printRecord(p *printer, r audit.Record) {
 	if r.Phase == audit.PhaseIntent || event == "" {
 		event = string(r.Phase)
 	}
-	details := []string{r.Tool, r.Repo, r.Rule, r.Approval}
+	details := []string{r.Tool, r.Repo, calls.TargetOf(r).String(), r.Rule, r.Approval}
 	if r.Intent != 0 {
 		details = append(details, fmt.Sprintf("(outcome of %d)", r.Intent))
 	}

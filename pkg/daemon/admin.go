@@ -10,6 +10,7 @@ import (
 
 	"github.com/repoward/repoward/pkg/api"
 	"github.com/repoward/repoward/pkg/audit"
+	"github.com/repoward/repoward/pkg/calls"
 	"github.com/repoward/repoward/pkg/guard"
 	"github.com/repoward/repoward/pkg/version"
 )
@@ -106,11 +107,40 @@ func (s adminService) ReloadPolicy(ctx context.Context, _ *api.ReloadPolicyReque
 }
 
 func (s adminService) AuditTail(req *api.AuditTailRequest, stream grpc.ServerStreamingServer[api.AuditTailResponse]) error {
-	ctx, cancel := s.d.untilStopped(stream.Context())
-	defer cancel()
-	err := s.d.audit.Tail(ctx, int(req.GetCount()), req.GetFollow(), func(line []byte) error {
-		return stream.Send(&api.AuditTailResponse{Line: line})
+	return s.readLog(stream.Context(), func(ctx context.Context) error {
+		return s.d.audit.Tail(ctx, int(req.GetCount()), req.GetFollow(), func(line []byte) error {
+			return stream.Send(&api.AuditTailResponse{Line: line})
+		})
 	})
+}
+
+func (s adminService) AuditSearch(req *api.AuditSearchRequest, stream grpc.ServerStreamingServer[api.AuditSearchResponse]) error {
+	query := calls.Query{
+		Principal: req.GetPrincipal(), Agent: req.GetAgent(), Run: req.GetRun(), Repo: req.GetRepo(), Tool: req.GetTool(), Decision: req.GetDecision(),
+	}
+	if req.GetSince() != nil {
+		query.Since = req.GetSince().AsTime()
+	}
+	if req.GetUntil() != nil {
+		query.Until = req.GetUntil().AsTime()
+	}
+	return s.readLog(stream.Context(), func(ctx context.Context) error {
+		return calls.Search(ctx, s.d.audit, query, func(page []*calls.Call) error {
+			reply, site := &api.AuditSearchResponse{}, s.d.github.WebURL()
+			for _, call := range page {
+				call.AddLink(site)
+				reply.Calls = append(reply.Calls, audit.JSON(call))
+			}
+			return stream.Send(reply)
+		})
+	})
+}
+
+// readLog ends a long read when the daemon stops.
+func (s adminService) readLog(ctx context.Context, read func(context.Context) error) error {
+	ctx, cancel := s.d.untilStopped(ctx)
+	defer cancel()
+	err := read(ctx)
 	if err != nil && s.d.running.Err() != nil {
 		return status.Error(codes.Unavailable, "it is stopping")
 	}

@@ -46,6 +46,8 @@ type Options struct {
 	Now func() time.Time
 	// OnHeld, if set, is told of each new request for approval. It must not block.
 	OnHeld func(state.Approval)
+	// OnEnded, if set, is told once how each request ended. It must not block.
+	OnEnded func(state.Approval)
 }
 
 // Guard serves calls and operators. Its methods are safe for concurrent use.
@@ -59,6 +61,7 @@ type Guard struct {
 	log     *slog.Logger
 	now     func() time.Time
 	onHeld  func(state.Approval)
+	onEnded func(state.Approval)
 
 	rules       atomic.Pointer[rules]
 	limiter     traffic.Limiter
@@ -83,7 +86,7 @@ type rules struct {
 func New(opts Options) (g *Guard, err error) {
 	g = &Guard{
 		github: opts.GitHub, cache: opts.Cache, secrets: append(opts.GitHub.Secrets(), opts.Secrets...),
-		log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler)), now: opts.Now, onHeld: opts.OnHeld,
+		log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler)), now: opts.Now, onHeld: opts.OnHeld, onEnded: opts.OnEnded,
 	}
 	if g.now == nil {
 		g.now = time.Now

@@ -36,30 +36,78 @@ type message struct {
 }
 
 type block struct {
-	Type string    `json:"type"`
-	Text plainText `json:"text"`
+	Type string     `json:"type"`
+	Text textObject `json:"text"`
 }
 
-type plainText struct {
-	Type  string `json:"type"`
-	Text  string `json:"text"`
-	Emoji bool   `json:"emoji"`
+// textObject takes Emoji only as plain_text, and Verbatim only as mrkdwn.
+type textObject struct {
+	Type     string `json:"type"`
+	Text     string `json:"text"`
+	Emoji    *bool  `json:"emoji,omitempty"`
+	Verbatim bool   `json:"verbatim,omitzero"`
 }
 
-func encodeMessage(host string, held state.Approval) []byte {
-	body, _ := json.Marshal(message{ // strings and booleans always encode
-		Text:   describe(host, held, "`"),
-		Blocks: []block{{"section", plainText{Type: "plain_text", Text: describe(host, held, "")}}},
-	})
+// maxListed keeps a message within the 3,000 characters that Slack allows a block.
+const maxListed = 10
+
+// encodeMessage words calls of one stack that are all pending, or have all ended.
+func encodeMessage(host string, stack []request) []byte {
+	m := message{
+		Text:   describe(host, stack, "`"),
+		Blocks: []block{{"section", textObject{Type: "plain_text", Text: describe(host, stack, ""), Emoji: new(false)}}},
+	}
+	// The link has a block to itself, which is the only markup. The last call's page shows those before it.
+	if page := stack[len(stack)-1].page; page != "" {
+		m.Text += "\n" + page
+		m.Blocks = append(m.Blocks, block{"section", textObject{Type: "mrkdwn", Text: "<" + page + ">", Verbatim: true}})
+	}
+	body, _ := json.Marshal(m) // strings and booleans always encode
 	return body
 }
 
-func describe(host string, held state.Approval, quote string) string {
+func describe(host string, stack []request, quote string) string {
 	name := func(text string) string { return quote + notInAName.ReplaceAllString(text, "?") + quote }
-	lines := []string{fmt.Sprintf("Approval needed: %s asks for %s in %s", name(held.Principal), name(held.Tool), name(held.Repo.String()))}
-	for _, reason := range held.Reasons {
+	var lines []string
+	if earlier := len(stack) - maxListed; earlier > 0 {
+		lines, stack = append(lines, fmt.Sprintf("After %d more of the same stack:", earlier)), stack[earlier:]
+	}
+	for _, held := range stack {
+		what := name(held.Tool) + " in " + name(held.Repo.String())
+		if held.Status == state.Pending {
+			lines = append(lines, fmt.Sprintf("Approval needed: %s asks for %s", name(held.Principal), what))
+		} else {
+			lines = append(lines, fmt.Sprintf("%s: %s asked for %s (%s)", ending(held.Approval, name), name(held.Principal), what, name(string(held.ID))))
+		}
+	}
+	last := stack[len(stack)-1]
+	if last.Status != state.Pending {
+		return strings.Join(lines, "\n")
+	}
+	for _, reason := range last.Reasons {
 		lines = append(lines, fmt.Sprintf("Why: %s (%s)", cmp.Or(meanings[reason.Rule], "the policy holds it"), name(string(reason.Rule))))
 	}
-	lines = append(lines, fmt.Sprintf("On %s, run: %s", name(host), name("repowardctl approvals show "+string(held.ID))))
-	return strings.Join(lines, "\n")
+	how := "On %s, run: %s"
+	if last.page != "" {
+		how = "Open the link below, or on %s run: %s"
+	}
+	return strings.Join(append(lines, fmt.Sprintf(how, name(host), name("repowardctl approvals show "+string(last.ID)))), "\n")
+}
+
+// ending leaves out an approver's reason and GitHub's errors, which may quote the call.
+func ending(held state.Approval, name func(string) string) string {
+	rule, by := cmp.Or(held.Result, &state.Result{}).Rule, name(held.DecidedBy)
+	switch {
+	case held.Status == state.Expired:
+		return "Expired"
+	case held.Status == state.Denied && rule == policy.RuleApprovalVoid:
+		return "Void, since " + by + " denied a call that it builds on"
+	case rule == policy.RuleApprovalVoid:
+		return "Void, since a call that it builds on was not carried out"
+	case held.Status == state.Denied:
+		return "Denied by " + by
+	case held.Status == state.Done:
+		return "Approved by " + by + ", and done"
+	}
+	return fmt.Sprintf("Approved by %s, but %s (%s)", by, held.Status, name(string(rule)))
 }

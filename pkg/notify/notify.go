@@ -1,11 +1,12 @@
-// Package notify announces held calls to a Slack-compatible webhook. It never
-// delays a call, and sends nothing that an agent or an outsider wrote.
+// Package notify announces held calls, and how they ended, to a Slack-compatible webhook.
+// It never delays a call, and sends nothing that an agent or an outsider wrote.
 package notify
 
 import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +41,8 @@ type Options struct {
 	Count func(Outcome)
 	// Backoff is the first pause, which then doubles; zero means two seconds.
 	Backoff time.Duration
+	// Quiet is how long a message about a stack waits for more of it; zero means two seconds.
+	Quiet time.Duration
 }
 
 // Notifier sends messages one at a time, in order.
@@ -49,6 +52,9 @@ type Notifier struct {
 	queue   chan notice
 	abandon context.CancelFunc
 	done    chan struct{}
+
+	mu        sync.Mutex
+	gathering map[topic]*gathered
 }
 
 type notice struct {
@@ -60,7 +66,7 @@ type notice struct {
 func Start(opts Options) *Notifier {
 	ctx, abandon := context.WithCancel(context.Background())
 	n := &Notifier{Options: opts, queue: make(chan notice, maxQueued), abandon: abandon, done: make(chan struct{})}
-	n.Backoff = cmp.Or(n.Backoff, 2*time.Second)
+	n.Backoff, n.Quiet, n.gathering = cmp.Or(n.Backoff, 2*time.Second), cmp.Or(n.Quiet, 2*time.Second), map[topic]*gathered{}
 	go func() {
 		defer close(n.done)
 		for next := range n.queue {
@@ -73,20 +79,22 @@ func Start(opts Options) *Notifier {
 // Use sends all further attempts to webhook, or with nil nowhere.
 func (n *Notifier) Use(webhook *Webhook) { n.webhook.Store(webhook) }
 
-// Held queues the message for a new request, and returns at once.
-func (n *Notifier) Held(held state.Approval) {
-	if n.webhook.Load() == nil {
-		return
-	}
+func (n *Notifier) enqueue(stack []request) {
+	id := stack[len(stack)-1].ID
 	select {
-	case n.queue <- notice{held.ID, encodeMessage(n.Host, held)}:
+	case n.queue <- notice{id, encodeMessage(n.Host, stack)}:
 	default:
-		n.giveUp(held.ID, Dropped, "too many messages are waiting")
+		n.giveUp(id, Dropped, "too many messages are waiting")
 	}
 }
 
-// Close ends the Notifier. No call of Held may overlap or follow it.
+// Close ends the Notifier. No call of Held or Ended may overlap or follow it.
 func (n *Notifier) Close() {
+	n.mu.Lock()
+	for about := range n.gathering {
+		n.release(about)
+	}
+	n.mu.Unlock()
 	close(n.queue)
 	defer n.abandon()
 	defer time.AfterFunc(closeGrace, n.abandon).Stop()

@@ -65,17 +65,17 @@ func TestMessageHoldsNoAgentsTextAndNoMarkup(t *testing.T) {
 	repo, _ := name.ParseRepo("acme/www.evil.example")
 	const chosen = "<!channel> @here <https://evil.example|click>"
 	var got message
-	body := encodeMessage("ci-7`<@U1>&", state.Approval{
-		ID: "apr_1", Summary: chosen, Warnings: []string{chosen}, Reasons: []policy.Reason{{Rule: policy.RuleUntrusted, Message: chosen}},
+	body := encodeMessage("ci-7`<@U1>&", []request{{Approval: state.Approval{
+		ID: "apr_1", Status: state.Pending, Summary: chosen, Warnings: []string{chosen}, Reasons: []policy.Reason{{Rule: policy.RuleUntrusted, Message: chosen}},
 		Call: state.Call{Caller: state.Caller{Principal: "bot", Agent: chosen}, Tool: "github_comment", Repo: repo},
-	})
+	}}})
 	if err := json.Unmarshal(body, &got); err != nil {
 		t.Fatal(err)
 	}
 	want := "Approval needed: `bot` asks for `github_comment` in `acme/www.evil.example`\n" +
 		"Why: the agent has read text that an outsider could have written (`flow.untrusted_author`)\n" +
 		"On `ci-7???U1??`, run: `repowardctl approvals show apr_1`"
-	if shown := got.Blocks[0].Text; got.Text != want || shown != (plainText{Type: "plain_text", Text: strings.ReplaceAll(want, "`", "")}) {
+	if shown := got.Blocks[0].Text; got.Text != want || len(got.Blocks) != 1 || shown.Type != "plain_text" || *shown.Emoji || shown.Text != strings.ReplaceAll(want, "`", "") {
 		t.Errorf("sent %s", body)
 	}
 }
@@ -125,7 +125,7 @@ func TestRetriesAreBoundedAndTheURLIsNeverLogged(t *testing.T) {
 		if tc.statuses == nil {
 			r.server.Close()
 		}
-		r.Held(state.Approval{ID: "apr_1"})
+		r.Held(state.Approval{ID: "apr_1"}, "")
 		r.Close()
 		if outcome, log := <-r.outcomes, r.log.String(); outcome != tc.outcome || r.requests.Load() != tc.requests ||
 			!strings.Contains(log, cause) || strings.Contains(log, "hush") || strings.Contains(log, "127.0.0.1") {
@@ -143,7 +143,7 @@ func TestRetryAfterIsObeyed(t *testing.T) {
 	})
 	defer r.Close()
 	began := time.Now()
-	r.Held(state.Approval{})
+	r.Held(state.Approval{}, "")
 	if outcome := <-r.outcomes; outcome != Sent || time.Since(began) < time.Second {
 		t.Errorf("%s after %v", outcome, time.Since(began))
 	}
@@ -153,7 +153,7 @@ func TestAHungWebhookHoldsUpNeitherCallsNorShutdown(t *testing.T) {
 	r := start(t, func(_ int32, _ http.ResponseWriter, req *http.Request) { <-req.Context().Done() })
 	began := time.Now()
 	for range maxQueued + 10 {
-		r.Held(state.Approval{})
+		r.Held(state.Approval{}, "")
 	}
 	if dropped := len(r.outcomes); dropped < 9 || dropped > 10 || <-r.outcomes != Dropped {
 		t.Errorf("%d of the 10 messages past the limit were dropped", dropped)
