@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -52,6 +53,14 @@ func (s Segment) Times() (earliest, latest time.Time, known bool) {
 		_, err = c.jump(line)
 	}
 	return earliest, c.ts, err == nil && c.head.Seq == s.last && !c.ts.Before(earliest)
+}
+
+// TimeOf returns the time in a line without checking or decoding the rest, or else the zero time.
+func TimeOf(line []byte) time.Time {
+	_, rest, _ := bytes.Cut(line, []byte(`"ts":"`))
+	text, _, _ := bytes.Cut(rest, []byte(`"`))
+	ts, _ := time.Parse(time.RFC3339, string(text))
+	return ts
 }
 
 // Read checks and visits each record whose line is wanted. It carries on past

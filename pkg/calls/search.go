@@ -48,8 +48,9 @@ func Search(ctx context.Context, log *audit.Log, q Query, emit func([]*Call) err
 				return err
 			}
 		}
+		wanted := func(line []byte) bool { return overlaps[i] || q.covers(audit.TimeOf(line)) || s.batch.mayFollow(line) }
 		if !skip {
-			s.fault = cmp.Or(s.fault, segment.Read(ctx, func([]byte) bool { return true }, s.add))
+			s.fault = cmp.Or(s.fault, segment.Read(ctx, wanted, s.add))
 		}
 	}
 	if err := s.finishBatch(ctx, nil); err != nil || s.fault == nil {

@@ -105,7 +105,7 @@ func (a *app) printCalls(lines [][]byte) error {
 // printCall quotes whatever is not one plain word, so that an agent's text cannot pass for another field.
 func printCall(p *printer, c calls.Call) {
 	word := func(text string) string {
-		if plainWord.MatchString(text) {
+		if text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '=' }) {
 			return text
 		}
 		return `"` + quotable.Replace(text) + `"`
