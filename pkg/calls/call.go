@@ -59,6 +59,8 @@ type Call struct {
 	// Approver decided it, or stands behind it in the way that Via names.
 	Approver string        `json:"approver"`
 	Via      policy.Waiver `json:"via"`
+	// Passkey is the id of the key that signed the decision, if one did.
+	Passkey string `json:"passkey"`
 	// FollowUp is the approval whose follow-up let it through.
 	FollowUp string     `json:"follow_up"`
 	Decided  *time.Time `json:"decided"`
@@ -149,7 +151,7 @@ func (c *Call) judged(r audit.Record, in policy.Input) {
 	if in.Facts.Approved || in.Decision != policy.Allow {
 		return // an operator's record says who, if anyone
 	}
-	c.Approver, c.FollowUp, c.Via = r.Approver, r.FollowUp, in.Waiver
+	c.Approver, c.FollowUp, c.Via = r.DecidedBy, r.FollowUp, in.Waiver
 	switch {
 	case in.Waiver == policy.WaiverReview && change.Merge != nil:
 		var logins []string

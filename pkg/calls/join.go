@@ -70,12 +70,12 @@ func (c *Call) followHeld(r audit.Record) (over bool) {
 		if r.Decision != string(policy.Allow) || r.Tool != audit.ActionApprove && r.Tool != audit.ActionDeny {
 			return false
 		}
-		if c.Approver, c.Decided = r.Operator, &r.TS; r.Tool == audit.ActionDeny {
+		if c.Approver, c.Passkey, c.Decided = r.Operator, r.Passkey, &r.TS; r.Tool == audit.ActionDeny {
 			c.Outcome = Denied
 		}
 	case audit.PhaseSystem:
 		if r.Rule == audit.EventHeldVoid {
-			c.Outcome, c.Approver, c.Via, c.Decided = Void, r.Approver, ViaStack, &r.TS
+			c.Outcome, c.Approver, c.Via, c.Decided = Void, r.DecidedBy, ViaStack, &r.TS
 		} else if r.Rule == audit.EventHeldExpired {
 			c.Outcome, c.Decided = Expired, cmp.Or(c.Decided, &r.TS)
 		}

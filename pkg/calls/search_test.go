@@ -101,7 +101,7 @@ func TestACallsRecordsJoinAlsoAfterTheEndOfTheSearch(t *testing.T) {
 	f.add(11, `"phase":"outcome","approval":"apr_a","intent":21,"result":{"url":"link"}`)
 	f.add(11, `"tool":"a","decision":"replayed","approval":"apr_a"`)
 	f.add(11, `"tool":"deny","phase":"operator","operator":"omar","approval":"apr_b"`)
-	f.add(11, `"phase":"system","rule":"approvals.void","approver":"omar","approval":"apr_c"`)
+	f.add(11, `"phase":"system","rule":"approvals.void","decided_by":"omar","approval":"apr_c"`)
 	f.add(11, `"phase":"system","rule":"approvals.expired","approval":"apr_d"`)
 	f.add(11, `"tool":"approve","phase":"operator","operator":"maya","approval":"apr_e"`)
 	f.add(11, `"decision":"deny","rule":"approvals.stale","approval":"apr_e","input":{"resumed":true,"facts":{"approved":true}}`)

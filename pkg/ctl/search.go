@@ -120,7 +120,7 @@ func printCall(p *printer, c calls.Call) {
 	}
 	for _, f := range [][2]string{
 		{"branch", c.Branch}, {"agent", c.Agent}, {"run", c.Run}, {"rule", string(c.Rule)},
-		{"approval", c.Approval}, {"approver", c.Approver}, {"via", string(c.Via)}, {"follow-up", c.FollowUp},
+		{"approval", c.Approval}, {"approver", c.Approver}, {"passkey", c.Passkey}, {"via", string(c.Via)}, {"follow-up", c.FollowUp},
 	} {
 		if f[1] != "" {
 			details += " " + f[0] + "=" + word(f[1])

@@ -42,14 +42,14 @@ func whoDecided(held state.Approval) string {
 // nameApprover adds who stands behind a call, so that nobody has to search the log for that.
 func (c *call) nameApprover(record *audit.Record) {
 	if c.held != nil {
-		record.Approver = c.held.DecidedBy
+		record.DecidedBy = c.held.DecidedBy
 	}
 	if c.verdict.Waiver != policy.WaiverFollowUp || c.verdict.Decision != policy.Allow || c.facts.Approved {
 		return
 	}
 	for _, f := range c.scope.FollowUps {
 		if f.Key() == state.BranchIn(c.facts.Repo.ID, c.facts.Change.Work.Branch) {
-			record.Approver, record.FollowUp = f.By, string(f.Approval)
+			record.DecidedBy, record.FollowUp = f.By, string(f.Approval)
 		}
 	}
 }

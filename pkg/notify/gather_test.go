@@ -48,13 +48,13 @@ func TestAStackSendsThreeMessagesHoweverLongItIs(t *testing.T) {
 	n.Held(stacked(31, policy.RuleBehind))
 	for i := 1; i <= 31; i++ {
 		held, page := stacked(i, policy.RuleUntrusted)
-		held.Status, held.DecidedBy = state.Done, "maya"
+		held.Status, held.DecidedBy = state.Done, "maya (passkey)"
 		n.Ended(held, page)
 	}
 	if n.Close(); len(got) != 3 {
 		t.Fatalf("%d messages", len(got))
 	}
-	for _, want := range [][2]string{{"Approval needed", "apr_1"}, {"After 19 more", "apr_30"}, {"Approved by `maya`, and done", "apr_31"}} {
+	for _, want := range [][2]string{{"Approval needed", "apr_1"}, {"After 19 more", "apr_30"}, {"Approved by `maya (passkey)`, and done", "apr_31"}} {
 		m := <-got
 		if !strings.Contains(m.Text, want[0]) || !strings.HasSuffix(m.Text, "\n"+pages+want[1]) || m.Blocks[0].Text.Type != "plain_text" ||
 			m.Blocks[1].Text != (textObject{Type: "mrkdwn", Text: "<" + pages + want[1] + ">", Verbatim: true}) {

@@ -23,7 +23,7 @@ var meanings = map[policy.Rule]string{
 }
 
 // notInAName matches all that chat services take for a mention, a link or the end of code.
-var notInAName = regexp.MustCompile(`[^A-Za-z0-9 ._/-]`)
+var notInAName = regexp.MustCompile(`[^A-Za-z0-9 ()._/-]`)
 
 // message is the body of Slack's incoming webhooks. Slack shows Blocks, whose
 // plain text it does not search for links. Services that lack blocks show Text,
