@@ -21,7 +21,8 @@ type part struct {
 // Memory comes last, since its tree would slow the fake's garbage collection for the others.
 var parts = []part{
 	{"job", (*bench).measureJob}, {"reads", (*bench).measureReads}, {"load", (*bench).measureLoad},
-	{"scan", (*bench).measureScanning}, {"shim", (*bench).measureShim}, {"git", (*bench).measureGit}, {"memory", (*bench).measureMemory},
+	{"scan", (*bench).measureScanning}, {"shim", (*bench).measureShim}, {"git", (*bench).measureGit}, {"search", (*bench).measureSearch},
+	{"memory", (*bench).measureMemory},
 }
 
 func main() {

@@ -201,4 +201,10 @@ var removals = []removal{
 	{"a person's later edit", "pkg/tools/write_update.go", `held != "" && !changes {`, `held != "" {`, guardTests},
 	{"an edit keeps the mark", "pkg/github/ops_update_text.go", "max(op.mark, flow.MarkIn(op.Pull.Body))", "op.mark", guardTests},
 	{"a comment written by hand", "pkg/tools/write_edit_last.go", "if isApp || ", "if true || isApp || ", guardTests},
+
+	// Searching the log.
+	{"an auditor only reads", "pkg/daemon/access.go", "auditor:  p.Auditors.Includes(who.User),", "auditor | operator: p.Auditors.Includes(who.User),", "./e2e -run TestAnAuditor"}, // needs root
+	{"a clock that steps back", "pkg/audit/writer.go", " || w.size > 0 && now.Before(w.latest)", "", "./pkg/calls"},
+	{"damage that a search meets", "pkg/audit/seek.go", "} else if fault == nil {", "} else if false {", "./pkg/calls"},
+	{"markup in an approver's name", "pkg/notify/message.go", ".Rule, name(held.DecidedBy)", ".Rule, held.DecidedBy", "./pkg/notify"},
 }

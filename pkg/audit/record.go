@@ -60,16 +60,18 @@ type Record struct {
 	Phase     Phase           `json:"phase"`
 	Policy    string          `json:"policy"`
 
-	UID      *uint32         `json:"uid,omitempty"`
-	Operator string          `json:"operator,omitempty"`
-	Approver string          `json:"approver,omitempty"` // a name under the policy's approvers, which is no OS user's
-	Passkey  string          `json:"passkey,omitempty"`
-	Approval string          `json:"approval,omitempty"`
-	Intent   uint64          `json:"intent,omitempty"` // the Seq that an outcome belongs to
-	Input    json.RawMessage `json:"input,omitempty"`  // the decision's inputs
-	Result   json.RawMessage `json:"result,omitempty"`
-	Detail   string          `json:"detail,omitempty"`
-	State    uint64          `json:"state,omitempty"` // the state file's generation, which reveals an older copy of it
+	UID       *uint32         `json:"uid,omitempty"`
+	Operator  string          `json:"operator,omitempty"`
+	Approver  string          `json:"approver,omitempty"` // a name under the policy's approvers, which is no OS user's
+	Passkey   string          `json:"passkey,omitempty"`
+	Approval  string          `json:"approval,omitempty"`
+	Intent    uint64          `json:"intent,omitempty"`     // the Seq that an outcome belongs to
+	DecidedBy string          `json:"decided_by,omitempty"` // who stands behind a write, or voided it
+	FollowUp  string          `json:"follow_up,omitempty"`  // the approval whose follow-up let a write through
+	Input     json.RawMessage `json:"input,omitempty"`      // the decision's inputs
+	Result    json.RawMessage `json:"result,omitempty"`
+	Detail    string          `json:"detail,omitempty"`
+	State     uint64          `json:"state,omitempty"` // the state file's generation, which reveals an older copy of it
 
 	KeyID string `json:"key_id,omitempty"` // names the key of Hash; empty in a plain record
 	Prev  string `json:"prev"`

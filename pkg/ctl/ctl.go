@@ -121,7 +121,7 @@ func (a *app) rootCommand(extra []*cobra.Command) *cobra.Command {
 		a.passkeyCommands(),
 		group("flow", "See and clear what agents have read", a.flowStatusCommand(), a.flowResetCommand()),
 		group("run", "Start, end and list runs", a.runStartCommand(), a.runExecCommand(), a.runEndCommand(), a.runListCommand()),
-		group("audit", "Read and verify the audit log", a.tailCommand(), a.checkpointCommand(), a.verifyCommand()),
+		group("audit", "Read and verify the audit log", a.searchCommand(), a.tailCommand(), a.checkpointCommand(), a.verifyCommand()),
 		group("policy", "Check, reload, explain and replay the policy", a.checkCommand(), a.reloadCommand(), a.explainCommand(), a.replayCommand()),
 	)
 	root.AddCommand(extra...)

@@ -42,7 +42,7 @@ func remedy(err error, isService bool) string {
 	switch {
 	case isService && errors.Is(err, api.ErrPermission):
 		return "Use \"sudo repowardctl\". Or list yourself in the policy under operators (or\n" +
-			"launchers, for runs alone), join the socket's group and log in again:\n" +
+			"launchers, or auditors), join the socket's group and log in again:\n" +
 			"sudo usermod -aG " + adminGroup + " $USER"
 	case isService:
 		return "Start it with \"sudo systemctl enable --now repowardd\".\n" +
@@ -54,7 +54,7 @@ func remedy(err error, isService bool) string {
 		return "It has stopped. Start it again with \"repowardd\"."
 	case errors.Is(err, api.ErrPermission):
 		return "Use \"sudo repowardctl\". Or list yourself in the policy under operators (or\n" +
-			"launchers, for runs alone), and start the daemon with\n" +
+			"launchers, or auditors), and start the daemon with\n" +
 			"\"repowardd --admin-group GROUP\" for a group of yours."
 	default:
 		return "Check repowardd's log, and that --socket names its admin socket."

@@ -47,6 +47,7 @@ var adminMethods = map[string]rank{
 	api.AdminService_Explain_FullMethodName:         operator,
 	api.AdminService_ReloadPolicy_FullMethodName:    operator,
 	api.AdminService_AuditTail_FullMethodName:       operator | auditor,
+	api.AdminService_AuditSearch_FullMethodName:     operator | auditor,
 	api.AdminService_AuditVerify_FullMethodName:     operator | auditor,
 	api.AdminService_AuditCheckpoint_FullMethodName: operator | auditor,
 
@@ -116,6 +117,8 @@ func (d *Daemon) authorize(ctx context.Context, method string) error {
 		why = "is an auditor, and may only read the log"
 	case have == gateway:
 		why = "is the gateway, and may only relay for approvers and remote jobs"
+	case needed&auditor != 0:
+		why = "is not an operator or an auditor. Use sudo, or list that user under auditors in the policy"
 	case needed&launcher != 0:
 		why = "is neither a launcher nor an operator. List that user under launchers in the policy; a principal cannot be one"
 	}

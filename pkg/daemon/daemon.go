@@ -112,7 +112,7 @@ func (d *Daemon) start() error {
 	d.cache = gitcache.Open(d.cacheDir(), func() int64 { return int64(d.guard.Policy().Limits.MaxGitCacheBytes) })
 	if d.guard, err = guard.New(guard.Options{
 		Policy: p, GitHub: d.github, State: d.state, Audit: d.audit, Cache: d.cache, PackDir: layout.PackDir(d.StateDir),
-		Latest: latest, Secrets: d.Secrets.others(webhook), Log: d.Log, OnHeld: d.announce,
+		Latest: latest, Secrets: d.Secrets.others(webhook), Log: d.Log, OnHeld: d.announce, OnEnded: d.announceEnd,
 	}); err != nil {
 		return err
 	}

@@ -64,7 +64,11 @@ func (d *Daemon) stopReporting() {
 	}
 }
 
+func (d *Daemon) announceEnd(held state.Approval) {
+	d.notifier.Ended(held, d.guard.PageOf(held.ID))
+}
+
 func (d *Daemon) announce(held state.Approval) {
-	d.notifier.Held(held)
+	d.notifier.Held(held, d.guard.PageOf(held.ID))
 	d.Log.Info("held a call", "approval", held.ID, "principal", held.Principal, "tool", held.Tool, "rule", held.Reasons[0].Rule)
 }

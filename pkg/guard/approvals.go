@@ -13,7 +13,8 @@ import (
 	"github.com/repoward/repoward/pkg/tools"
 )
 
-const maxReasonBytes = 1000
+// MaxReasonBytes is the longest reason for a denial.
+const MaxReasonBytes = 1000
 
 // lockPending returns a pending call with its lock.
 func (g *Guard) lockPending(ctx context.Context, prefix string) (held state.Approval, unlock func(), err error) {
@@ -156,8 +157,8 @@ func (g *Guard) followUp(by Operator, held state.Approval, length time.Duration)
 
 // Deny refuses a held call, which voids those behind it. The agent is told the reason.
 func (g *Guard) Deny(ctx context.Context, by Operator, prefix, reason string) (d Decided, err error) {
-	if len(reason) > maxReasonBytes {
-		return d, fmt.Errorf("the reason has %d bytes; the limit is %d", len(reason), maxReasonBytes)
+	if len(reason) > MaxReasonBytes {
+		return d, fmt.Errorf("the reason has %d bytes; the limit is %d", len(reason), MaxReasonBytes)
 	}
 	var unlock func()
 	if d.Approval, unlock, err = g.lockPending(ctx, prefix); err != nil {

@@ -43,7 +43,7 @@ func (c *call) hold(ctx context.Context) Result {
 		held.Facts.Drawn = *c.facts.Usage
 		held.Facts.Drawn.Writes, held.Facts.Drawn.Pending = 0, 0
 	}
-	result := c.answer(pendingResult(held, policy.Denial(held.Reasons).List()), state.Held{Approval: held, Content: text})
+	result := c.answer(c.g.pendingResult(held, policy.Denial(held.Reasons).List()), state.Held{Approval: held, Content: text})
 	if result.Decision == policy.ApprovalRequired && c.g.onHeld != nil {
 		c.g.onHeld(held)
 	}

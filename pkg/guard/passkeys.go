@@ -5,9 +5,6 @@ import (
 	"github.com/repoward/repoward/pkg/ledger"
 )
 
-// MaxReasonBytes is the longest reason for a denial.
-const MaxReasonBytes = maxReasonBytes
-
 // CommitKeys is package passkey's way to the log and the state.
 func (g *Guard) CommitKeys(record *audit.Record, change ledger.KeyChange) error {
 	if record != nil {

@@ -58,6 +58,7 @@ func (g *Guard) commit(entry ledger.Entry) (ledger.Committed, error) {
 		g.log.Error("cannot write the audit log or the state", "error", err)
 	} else if entry.Event != nil && entry.Approval != "" {
 		g.decided.Wake()
+		g.announceEnd(entry)
 	}
 	return done, err
 }
@@ -83,6 +84,7 @@ func (c *call) entry(phase audit.Phase, result Result, event state.Event) ledger
 		input.PageBytes, input.More = len(result.page.Text("")), result.Cursor != ""
 	}
 	record := recordOf(logged, phase, result)
+	c.nameApprover(record)
 	if record.Policy, record.Input = c.rules.Hash, audit.JSON(input); len(record.Input) > maxLoggedInput {
 		record.Input = audit.Bounded(audit.JSON(input.Outline(len(record.Input))), maxLoggedInput)
 	}

@@ -46,7 +46,7 @@ func (c *call) collect(ctx context.Context, held state.Approval) Result {
 	result := Result{Approval: held.ID}
 	switch {
 	case held.Status == state.Pending && !held.Unfinished:
-		return c.answer(pendingResult(held, "It is still waiting."), nil) // the reasons name reads that a reset scope has not made
+		return c.answer(c.g.pendingResult(held, "It is still waiting."), nil) // the reasons name reads that a reset scope has not made
 	case held.Status == state.Running:
 		result.Result = c.g.resultOf(outcomeUnknown("its outcome is not known yet"))
 		return c.answer(result, nil)
@@ -57,6 +57,7 @@ func (c *call) collect(ctx context.Context, held state.Approval) Result {
 	if result.Result, c.shown.Labels = c.storedResult(held), held.Touch; held.Collected {
 		result.Result = result.Replayed()
 	}
+	result.Text += whoDecided(held)
 	if result.Superseded = held.Status == state.Done && c.isSuperseded(ctx, held); result.Superseded {
 		result.Text += "\nIt has since been changed or undone on GitHub. Making the call again would be a new write."
 	}

@@ -61,12 +61,16 @@ func withoutReads(reasons []policy.Reason) policy.Denial {
 	return reasons
 }
 
-func pendingResult(held state.Approval, why string) Result {
+func (g *Guard) pendingResult(held state.Approval, why string) Result {
 	repeat := "call wait_for_approval or repeat the identical call; do not reword it"
 	if held.Tool == policy.PushTool {
 		repeat = "push the same commit again; do not amend or rebase it"
 	}
-	text := fmt.Sprintf("APPROVAL REQUIRED %s\nAsk the user to have an operator run: repowardctl approve %[1]s\nThat carries the call out. For its result, %s.\n%s", held.ID, repeat, why)
+	ask := "Ask the user to have an operator run: repowardctl approve " + string(held.ID)
+	if page := g.PageOf(held.ID); page != "" {
+		ask = "Give the user this link, where an approver can decide: " + page + "\nOr an operator can run: repowardctl approve " + string(held.ID)
+	}
+	text := fmt.Sprintf("APPROVAL REQUIRED %s\n%s\nThat carries the call out. For its result, %s.\n%s", held.ID, ask, repeat, why)
 	return Result{Result: state.Result{Decision: policy.ApprovalRequired, Rule: held.Reasons[0].Rule, Text: text}, Approval: held.ID}
 }
 

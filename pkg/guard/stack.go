@@ -131,7 +131,7 @@ func (g *Guard) settleBehind(ctx context.Context, ahead state.Approval) (settled
 func (g *Guard) void(held, ahead state.Approval) state.Approval {
 	record := &audit.Record{
 		Phase: audit.PhaseSystem, Rule: audit.EventHeldVoid, Principal: held.Principal, Run: string(held.Run), Repo: held.Repo.String(),
-		Approval: string(held.ID), Detail: voidError{ahead}.Error(),
+		Approval: string(held.ID), DecidedBy: ahead.DecidedBy, Detail: voidError{ahead}.Error(),
 	}
 	_, _ = g.commit(ledger.Entry{Subject: held.Subject(), Record: record, Event: state.Voided{Ahead: ahead}}) // a failure is logged there
 	now, _, err := g.Approval(string(held.ID))

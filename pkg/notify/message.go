@@ -18,6 +18,7 @@ var meanings = map[policy.Rule]string{
 	policy.RulePrivateToPrivate: "the agent has touched another non-public repository",
 	policy.RuleRequireApproval:  "this tool always needs approval",
 	policy.RuleAgentPrefix:      "the workflow run is not of an agent's branch",
+	policy.RuleForceDraft:       "marking a pull request ready needs approval",
 	policy.RuleBehind:           "it builds on a call that is still held",
 	policy.RuleGitRewrite:       "the push drops commits that are not the agent's own",
 }
