@@ -206,8 +206,10 @@ type CallToolRequest struct {
 	// Set in place of arguments that are too large to relay, so that the refusal is recorded.
 	OversizedBytes int64      `protobuf:"varint,5,opt,name=oversized_bytes,json=oversizedBytes,proto3" json:"oversized_bytes,omitempty"`
 	Workspace      *Workspace `protobuf:"bytes,6,opt,name=workspace,proto3" json:"workspace,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Asks for a read's items in CallResult.data rather than in its text.
+	AsData        bool `protobuf:"varint,7,opt,name=as_data,json=asData,proto3" json:"as_data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CallToolRequest) Reset() {
@@ -280,6 +282,13 @@ func (x *CallToolRequest) GetWorkspace() *Workspace {
 		return x.Workspace
 	}
 	return nil
+}
+
+func (x *CallToolRequest) GetAsData() bool {
+	if x != nil {
+		return x.AsData
+	}
+	return false
 }
 
 // Workspace is the git work tree in which an agent was started. It is the
@@ -435,17 +444,19 @@ func (x *CallToolResponse) GetResult() *CallResult {
 }
 
 type CallResult struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
-	IsError       bool                   `protobuf:"varint,2,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
-	Decision      string                 `protobuf:"bytes,3,opt,name=decision,proto3" json:"decision,omitempty"`
-	Rule          string                 `protobuf:"bytes,4,opt,name=rule,proto3" json:"rule,omitempty"`
-	AuditSeq      uint64                 `protobuf:"varint,5,opt,name=audit_seq,json=auditSeq,proto3" json:"audit_seq,omitempty"`
-	ApprovalId    string                 `protobuf:"bytes,6,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
-	Cursor        string                 `protobuf:"bytes,7,opt,name=cursor,proto3" json:"cursor,omitempty"`
-	Number        int64                  `protobuf:"varint,8,opt,name=number,proto3" json:"number,omitempty"`
-	Sha           string                 `protobuf:"bytes,9,opt,name=sha,proto3" json:"sha,omitempty"`
-	Url           string                 `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Text       string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	IsError    bool                   `protobuf:"varint,2,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
+	Decision   string                 `protobuf:"bytes,3,opt,name=decision,proto3" json:"decision,omitempty"`
+	Rule       string                 `protobuf:"bytes,4,opt,name=rule,proto3" json:"rule,omitempty"`
+	AuditSeq   uint64                 `protobuf:"varint,5,opt,name=audit_seq,json=auditSeq,proto3" json:"audit_seq,omitempty"`
+	ApprovalId string                 `protobuf:"bytes,6,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	Cursor     string                 `protobuf:"bytes,7,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	Number     int64                  `protobuf:"varint,8,opt,name=number,proto3" json:"number,omitempty"`
+	Sha        string                 `protobuf:"bytes,9,opt,name=sha,proto3" json:"sha,omitempty"`
+	Url        string                 `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
+	// JSON for a Page of package result. Only a read that succeeds with as_data has it.
+	Data          []byte `protobuf:"bytes,11,opt,name=data,proto3" json:"data,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -548,6 +559,13 @@ func (x *CallResult) GetUrl() string {
 		return x.Url
 	}
 	return ""
+}
+
+func (x *CallResult) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
 }
 
 type WatchRequest struct {
@@ -1181,14 +1199,15 @@ const file_repoward_v1_agent_proto_rawDesc = "" +
 	"idempotent\x18\x06 \x01(\bR\n" +
 	"idempotent\x12\x1d\n" +
 	"\n" +
-	"open_world\x18\a \x01(\bR\topenWorld\"\xda\x01\n" +
+	"open_world\x18\a \x01(\bR\topenWorld\"\xf3\x01\n" +
 	"\x0fCallToolRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\fR\x04tool\x12\x1c\n" +
 	"\targuments\x18\x02 \x01(\fR\targuments\x12\x19\n" +
 	"\bagent_id\x18\x03 \x01(\fR\aagentId\x12\x1b\n" +
 	"\trun_token\x18\x04 \x01(\fR\brunToken\x12'\n" +
 	"\x0foversized_bytes\x18\x05 \x01(\x03R\x0eoversizedBytes\x124\n" +
-	"\tworkspace\x18\x06 \x01(\v2\x16.repoward.v1.WorkspaceR\tworkspace\"L\n" +
+	"\tworkspace\x18\x06 \x01(\v2\x16.repoward.v1.WorkspaceR\tworkspace\x12\x17\n" +
+	"\aas_data\x18\a \x01(\bR\x06asData\"L\n" +
 	"\tWorkspace\x12\x10\n" +
 	"\x03dir\x18\x01 \x01(\tR\x03dir\x12-\n" +
 	"\aremotes\x18\x02 \x03(\v2\x13.repoward.v1.RemoteR\aremotes\"0\n" +
@@ -1196,7 +1215,7 @@ const file_repoward_v1_agent_proto_rawDesc = "" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\"C\n" +
 	"\x10CallToolResponse\x12/\n" +
-	"\x06result\x18\x01 \x01(\v2\x17.repoward.v1.CallResultR\x06result\"\xfd\x01\n" +
+	"\x06result\x18\x01 \x01(\v2\x17.repoward.v1.CallResultR\x06result\"\x91\x02\n" +
 	"\n" +
 	"CallResult\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x19\n" +
@@ -1210,7 +1229,8 @@ const file_repoward_v1_agent_proto_rawDesc = "" +
 	"\x06number\x18\b \x01(\x03R\x06number\x12\x10\n" +
 	"\x03sha\x18\t \x01(\tR\x03sha\x12\x10\n" +
 	"\x03url\x18\n" +
-	" \x01(\tR\x03url\"D\n" +
+	" \x01(\tR\x03url\x12\x12\n" +
+	"\x04data\x18\v \x01(\fR\x04data\"D\n" +
 	"\fWatchRequest\x124\n" +
 	"\tworkspace\x18\x01 \x01(\v2\x16.repoward.v1.WorkspaceR\tworkspace\"2\n" +
 	"\rWatchResponse\x12!\n" +
