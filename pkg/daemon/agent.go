@@ -77,9 +77,12 @@ func (s agentService) CallTool(ctx context.Context, req *api.CallToolRequest) (*
 	result := s.d.guard.Call(ctx, guard.Request{
 		User: peerOf(ctx).User, Tool: string(req.GetTool()), Arguments: req.GetArguments(),
 		Agent: string(req.GetAgentId()), RunToken: string(req.GetRunToken()), OversizedBytes: req.GetOversizedBytes(), Workspace: checkoutOf(req.GetWorkspace()),
+		AsData: req.GetAsData(), Stopping: s.d.Done(),
 	})
 	s.d.metrics.Called(string(req.GetTool()), result.Decision, result.Rule, time.Since(began))
-	return &api.CallToolResponse{Result: viewResult(result)}, nil
+	view := viewResult(result)
+	view.Data = result.Data
+	return &api.CallToolResponse{Result: view}, nil
 }
 
 func (s agentService) Watch(req *api.WatchRequest, stream grpc.ServerStreamingServer[api.WatchResponse]) error {

@@ -81,7 +81,24 @@ func workflowRuns(reply *runsReply) []*Run { return reply.WorkflowRuns }
 
 // Runs returns the first page of a commit's workflow runs, newest first.
 func (r *Repo) Runs(ctx context.Context, sha name.SHA) (Page[Run], error) {
-	return getWrappedPage(ctx, r, "workflow runs", r.path("actions", "runs"), url.Values{"head_sha": {sha.String()}}, PageRequest{1, pageSize}, workflowRuns)
+	return r.RunsWith(ctx, RunFilter{Commit: sha}, PageRequest{1, pageSize})
+}
+
+// RunFilter narrows a list of workflow runs. Empty fields do not filter.
+type RunFilter struct {
+	Commit name.SHA
+	Branch name.Branch
+	// Status is a status or a conclusion.
+	Event, Status string
+}
+
+// MayEndAt reports whether GitHub may have stopped listing after this many runs, though there are more.
+func (f RunFilter) MayEndAt(listed int) bool { return f != RunFilter{} && listed >= silentLimit }
+
+// RunsWith lists workflow runs, newest first.
+func (r *Repo) RunsWith(ctx context.Context, filter RunFilter, page PageRequest) (Page[Run], error) {
+	query := url.Values{"head_sha": {filter.Commit.String()}, "branch": {filter.Branch.String()}, "event": {filter.Event}, "status": {filter.Status}}
+	return getWrappedPage(ctx, r, "workflow runs", r.path("actions", "runs"), query, page, workflowRuns)
 }
 
 // RunsOfEvents returns a commit's workflow runs for each event, newest first. Beside an error it returns those that were read.

@@ -14,13 +14,13 @@ const maxThreadPages = 30
 
 // IssueFilter narrows a list of issues. Empty fields do not filter.
 type IssueFilter struct {
-	State, Assignee string
-	Labels          []string
+	State, Assignee, Creator string
+	Labels                   []string
 }
 
 // Issues lists issues, newest first. GitHub mixes pull requests in.
 func (r *Repo) Issues(ctx context.Context, filter IssueFilter, page PageRequest) (Page[Issue], error) {
-	query := url.Values{"state": {filter.State}, "assignee": {filter.Assignee}, "labels": {strings.Join(filter.Labels, ",")}}
+	query := url.Values{"state": {filter.State}, "assignee": {filter.Assignee}, "creator": {filter.Creator}, "labels": {strings.Join(filter.Labels, ",")}}
 	return getPage[Issue](ctx, r, "the issues", r.path("issues"), query, page)
 }
 

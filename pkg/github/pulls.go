@@ -12,17 +12,34 @@ func pullName(number int) string { return "pull request #" + itoa(number) }
 
 // Pulls lists pull requests, newest first.
 func (r *Repo) Pulls(ctx context.Context, state string, page PageRequest) (Page[Pull], error) {
-	return getPage[Pull](ctx, r, "the pull requests", r.path("pulls"), url.Values{"state": {state}}, page)
+	return r.PullsWith(ctx, PullFilter{State: state}, page)
+}
+
+// PullFilter narrows a list of pull requests. Empty fields do not filter.
+type PullFilter struct {
+	State string
+	// Head is one of the repository's own branches.
+	Head, Base name.Branch
+}
+
+// Admits checks the branches, since GitHub ignores a head filter that it cannot resolve.
+func (f PullFilter) Admits(pull *Pull) bool {
+	return (f.Head.IsZero() || !pull.IsFromFork() && pull.Head.Ref == f.Head.String()) && (f.Base.IsZero() || pull.Base.Ref == f.Base.String())
+}
+
+// PullsWith lists pull requests, newest first. It may list some that the filter does not admit.
+func (r *Repo) PullsWith(ctx context.Context, filter PullFilter, page PageRequest) (Page[Pull], error) {
+	query := url.Values{"state": {filter.State}, "base": {filter.Base.String()}}
+	if !filter.Head.IsZero() {
+		query.Set("head", r.name.Owner()+":"+filter.Head.String())
+	}
+	return getPage[Pull](ctx, r, "the pull requests", r.path("pulls"), query, page)
 }
 
 // PullsFrom lists the pull requests from one of the repository's own branches into base, or into any if that is zero, newest first.
 func (r *Repo) PullsFrom(ctx context.Context, head, base name.Branch, state string) ([]*Pull, error) {
-	query := url.Values{"state": {state}, "head": {r.name.Owner() + ":" + head.String()}}
-	page, err := getPage[Pull](ctx, r, "the pull requests", r.path("pulls"), query, PageRequest{1, pageSize})
-	// GitHub ignores a head filter that it cannot resolve.
-	pulls := slices.DeleteFunc(page.Items, func(pull *Pull) bool {
-		return pull.IsFromFork() || pull.Head.Ref != head.String() || !base.IsZero() && pull.Base.Ref != base.String()
-	})
+	page, err := r.PullsWith(ctx, PullFilter{State: state, Head: head}, PageRequest{1, pageSize})
+	pulls := slices.DeleteFunc(page.Items, func(pull *Pull) bool { return head.IsZero() || !PullFilter{Head: head, Base: base}.Admits(pull) })
 	for i, pull := range pulls {
 		if r.writesWithin(pullLagWindow).showsFormerHead(pull) {
 			if pulls[i], err = r.Pull(ctx, pull.Number); err != nil {

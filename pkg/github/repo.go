@@ -15,11 +15,14 @@ import (
 // Info is what GitHub says about a repository now.
 type Info struct {
 	ID int64
+	// FullName is spelled as GitHub spells it.
+	FullName string
 	// Visibility is "public" only if GitHub leaves no doubt.
 	Visibility    string
 	DefaultBranch name.Branch
 	Description   string
 	Archived      bool
+	Fork          bool
 	URL           string
 	Merging       MergeSettings
 	// Now is GitHub's clock when it answered.
@@ -69,7 +72,7 @@ func (r *Repo) fetchInfo(ctx context.Context) (Info, error) {
 		visibility = "public"
 	}
 	return Info{
-		ID: repo.GetID(), Visibility: visibility, DefaultBranch: branch, Description: repo.GetDescription(),
+		ID: repo.GetID(), FullName: repo.GetFullName(), Fork: repo.GetFork(), Visibility: visibility, DefaultBranch: branch, Description: repo.GetDescription(),
 		Archived: repo.GetArchived(), URL: repo.GetHTMLURL(), Now: serverTime(resp.Response),
 		Merging: mergeSettingsOf(repo), nodeID: repo.GetNodeID(),
 	}, nil

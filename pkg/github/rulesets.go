@@ -38,6 +38,9 @@ type branchRule struct {
 	Parameters struct {
 		SparesCreation bool     `json:"do_not_enforce_on_create"`
 		MergeMethods   []string `json:"allowed_merge_methods"`
+		RequiredChecks []struct {
+			Context string `json:"context"`
+		} `json:"required_status_checks"`
 	} `json:"parameters"`
 }
 

@@ -36,11 +36,28 @@ func (u User) Person() string {
 
 // Label is a label of issues and pull requests.
 type Label struct {
-	Name string `json:"name"`
+	NodeID      string `json:"node_id"`
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Color       string `json:"color"`
+}
+
+// Milestone is a goal that issues and pull requests belong to.
+type Milestone struct {
+	Number      int       `json:"number"`
+	Title       string    `json:"title"`
+	Description string    `json:"description"`
+	DueOn       time.Time `json:"due_on"`
+}
+
+// Team is a team of an organisation.
+type Team struct {
+	Slug string `json:"slug"`
 }
 
 // Post is what issues, pull requests, comments and reviews have in common.
 type Post struct {
+	NodeID            string `json:"node_id"`
 	User              User   `json:"user"`
 	AuthorAssociation string `json:"author_association"`
 	Body              string `json:"body"`
@@ -50,20 +67,29 @@ type Post struct {
 // Thread is what issues and pull requests have in common.
 type Thread struct {
 	Post
-	Number    int       `json:"number"`
-	State     string    `json:"state"`
-	Title     string    `json:"title"`
-	Labels    []Label   `json:"labels"`
-	Assignees []User    `json:"assignees"`
-	CreatedAt time.Time `json:"created_at"`
+	ID        int64      `json:"id"`
+	Number    int        `json:"number"`
+	State     string     `json:"state"`
+	Title     string     `json:"title"`
+	Labels    []Label    `json:"labels"`
+	Assignees []User     `json:"assignees"`
+	Milestone *Milestone `json:"milestone"`
+	Locked    bool       `json:"locked"`
+	CreatedAt time.Time  `json:"created_at"`
+	UpdatedAt time.Time  `json:"updated_at"`
+	ClosedAt  time.Time  `json:"closed_at"`
+	// Comments is left out of lists of pull requests.
+	Comments int `json:"comments"`
 }
 
 // Issue is an issue, or a pull request seen as one.
 type Issue struct {
 	Thread
-	Comments      int       `json:"comments"`
-	RepositoryURL string    `json:"repository_url"`
-	PullRequest   *struct{} `json:"pull_request"`
+	StateReason   string `json:"state_reason"`
+	RepositoryURL string `json:"repository_url"`
+	PullRequest   *struct {
+		MergedAt time.Time `json:"merged_at"`
+	} `json:"pull_request"`
 }
 
 // IsPullRequest reports whether the issue is a pull request.
@@ -74,6 +100,7 @@ type Comment struct {
 	Post
 	ID        int64     `json:"id"`
 	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
 	IssueURL  string    `json:"issue_url"`
 }
 
@@ -107,13 +134,16 @@ type Pull struct {
 	Base               PullSide  `json:"base"`
 	Draft              bool      `json:"draft"`
 	RequestedReviewers []User    `json:"requested_reviewers"`
-	UpdatedAt          time.Time `json:"updated_at"`
+	RequestedTeams     []Team    `json:"requested_teams"`
 	MergedAt           time.Time `json:"merged_at"`
 	MergeCommitSHA     string    `json:"merge_commit_sha"`
 	AutoMerge          *struct{} `json:"auto_merge"`
 
 	// GitHub leaves these out of lists.
 	Merged         bool   `json:"merged"`
+	MergedBy       User   `json:"merged_by"`
+	Mergeable      *bool  `json:"mergeable"`
+	Commits        int    `json:"commits"`
 	MergeableState string `json:"mergeable_state"`
 	ChangedFiles   int    `json:"changed_files"`
 	Additions      int    `json:"additions"`
@@ -151,12 +181,16 @@ type GitCommit struct {
 		Email string    `json:"email"`
 		Date  time.Time `json:"date"`
 	} `json:"author"`
+	Committer struct {
+		Date time.Time `json:"date"`
+	} `json:"committer"`
 }
 
 // ListedCommit is a commit in a history or a comparison.
 type ListedCommit struct {
 	SHA     string    `json:"sha"`
 	Commit  GitCommit `json:"commit"`
+	HTMLURL string    `json:"html_url"`
 	Parents []Object  `json:"parents"`
 	// Author is the account that GitHub matched to the commit's author, if any.
 	Author User `json:"author"`

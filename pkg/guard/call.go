@@ -26,6 +26,10 @@ type Request struct {
 	// OversizedBytes stands in for arguments that were too large to relay.
 	OversizedBytes int64
 	Git            *tools.Git
+	// AsData asks for a read's items as JSON rather than as text.
+	AsData bool
+	// Stopping is closed when a read should stop waiting, and answer with what it has.
+	Stopping <-chan struct{}
 }
 
 // call is one call on its way through the five steps.
@@ -36,8 +40,9 @@ type call struct {
 	caller state.Caller
 	role   policy.Role
 	// held is set while a held call is carried out, under the labels that it was made with.
-	held *state.Approval
-	git  *tools.Git
+	held   *state.Approval
+	git    *tools.Git
+	asData bool
 
 	// scope is as a write last found it.
 	scope state.Scope
@@ -65,7 +70,7 @@ func (g *Guard) Call(ctx context.Context, req Request) Result {
 	ctx, cancel := context.WithTimeout(ctx, tools.TimeFor(req.Tool))
 	defer cancel()
 	c := g.newCall(g.Identify(req.User, req.Workspace.Dir))
-	c.caller.Agent, c.git = c.rules.Label(req.Agent), req.Git
+	c.caller.Agent, c.git, c.asData = c.rules.Label(req.Agent), req.Git, req.AsData && req.Git == nil
 	return c.rules.fit(c.serve(github.ForPrincipal(ctx, c.caller.Principal), req))
 }
 
@@ -94,6 +99,7 @@ func (c *call) serve(ctx context.Context, req Request) Result {
 	if release == nil {
 		return refused
 	}
+	release = sync.OnceFunc(release)
 	defer release()
 	if err := c.readRemotes(ctx, req.Workspace.Remotes); err != nil {
 		return c.fail(err)
@@ -103,6 +109,9 @@ func (c *call) serve(ctx context.Context, req Request) Result {
 		return c.wait(ctx, action)
 	case *tools.Describe:
 		return c.describe()
+	}
+	if c.Patience() > 0 {
+		return c.watch(ctx, req.Stopping, release)
 	}
 	if c.Request.Write && !c.rules.Previews(c.Request) {
 		unlock, err := c.g.calls.Lock(ctx, c.key())

@@ -31,7 +31,8 @@ func (c *call) answer(result Result, event state.Event) Result {
 		return c.answer(failed, nil)
 	}
 	if result.AuditSeq = done.Seq; result.page != nil {
-		result.Text, result.page = result.page.Text(tools.Notice(c.rules.Policy, done.Before, done.After)), nil
+		notice := tools.Notice(c.rules.Policy, done.Before, done.After)
+		result.Text, result.Data, result.page = result.page.Text(notice), result.page.Data(notice), nil
 	}
 	return result
 }

@@ -21,6 +21,8 @@ type Result struct {
 	AuditSeq uint64
 	Approval state.ApprovalID
 	Cursor   string
+	// Data is a read's items as JSON, if the call asked for that.
+	Data []byte
 	// Stream is a reply to git. Superseded says that what an approved call wrote has since been undone.
 	Stream     io.Reader
 	Superseded bool

@@ -41,7 +41,12 @@ func (c *call) render(ctx context.Context, report *tools.Report) (*tools.Page, e
 	if report == c.report {
 		layout.Cursor, layout.Resumable = c.Cursor, true
 	}
-	page, err := report.Page(layout)
+	var page *tools.Page
+	if c.asData && report == c.report {
+		page, err = report.DataPage(ctx, layout)
+	} else {
+		page, err = report.Page(layout)
+	}
 	if err == nil && !resolved {
 		err = c.g.origins.Resolve(ctx, c.rules.Policy, c.repo.Repo, page.Origins, flow.NamedSources)
 	}
@@ -49,7 +54,7 @@ func (c *call) render(ctx context.Context, report *tools.Report) (*tools.Page, e
 		return nil, err
 	}
 	for i := range page.Origins {
-		page.Origins[i].TitleOnly = c.Tool.Lists
+		page.Origins[i].TitleOnly = c.Tool.Lists && !report.HasBodies
 		c.noteOutside(page.Origins[i], page.Texts[i])
 	}
 	if number := report.Meta.Number; number != 0 && c.role.Unattended.Threads > 0 && c.facts.Run.IsIn(c.facts.Repo.ID) {

@@ -56,7 +56,7 @@ type Run struct {
 	WorkflowID int64 `json:"workflow_id"`
 	// Workflow is the workflow's name, or its file's where the name could quote an outsider.
 	Workflow string `json:"workflow" text:"line"`
-	// Title is the commit's subject for a push. Any other run's could quote an outsider, and is Workflow.
+	// Title is the run's own only for a push. Any other's could quote an outsider, and is the commit's subject or Workflow.
 	Title     string    `json:"title" text:"line"`
 	Event     string    `json:"event"`
 	Branch    string    `json:"branch" text:"line"`
@@ -82,7 +82,7 @@ type Step struct {
 	Name   string `json:"name" text:"line"`
 }
 
-// Log is whole lines of a job's log. A long log is several items.
+// Log is a job's log, without times and colours. Of one past 16 MiB it has the end.
 type Log struct {
 	JobID int64  `json:"job_id"`
 	RunID int64  `json:"run_id"`

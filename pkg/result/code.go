@@ -42,7 +42,7 @@ type Change struct {
 
 // Files is what the owner of a pull request's head has named.
 type Files struct {
-	// HeadRepo is OWNER/NAME, or empty for a deleted fork.
+	// HeadRepo and HeadRef are set only for a fork. The former is OWNER/NAME, or empty if the fork was deleted.
 	HeadRepo string   `json:"head_repo" text:"line"`
 	HeadRef  string   `json:"head_ref" text:"line"`
 	Changes  []Change `json:"changes"`
@@ -52,7 +52,7 @@ type Files struct {
 type Diff struct {
 	Change
 	// Patch starts with "diff --git". The patches, joined, are what git apply takes.
-	Patch string `json:"patch" text:"code"`
+	Patch string `json:"patch" text:"patch"`
 	// Partial says that Patch lacks some or all of the hunks.
 	Partial bool `json:"partial,omitempty"`
 }

@@ -5,7 +5,7 @@
 // While a result has a cursor there is more: repeat the call with it. No item is split.
 //
 // A string tagged text is people's text. It is cleaned as the tag says (line,
-// plain, markdown or code), redacted and labelled just as in a result's text, but has no
+// plain, markdown, code or patch), redacted and labelled just as in a result's text, but has no
 // frame, and code keeps its control characters. Other strings are ids, links,
 // logins and GitHub's fixed words, the last in lower case.
 //
@@ -40,7 +40,8 @@
 //	  newest_first
 //	ci_get_status
 //	  *view: checks            Status, Check..., Reason...; takes ref and wait_seconds, and
-//	                           *base, the branch whose rules say which checks are required
+//	                           *base, the branch whose rules say which checks are required.
+//	                           A wait ends at the first failure, unless *wait_for_all is set
 //	  *view: runs              Run..., newest first; takes ref (its commit's runs), *branch, *event,
 //	                           *status, *workflow (a name, a file's name or an id) and *limit
 //	  *view: run               Run, Job...; takes *run_id and wait_seconds

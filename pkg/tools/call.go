@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/repoward/repoward/pkg/inspect"
 	"github.com/repoward/repoward/pkg/policy"
@@ -111,6 +112,14 @@ func (c *Call) Filter() policy.Filter {
 		return policy.FilterUntrusted
 	}
 	return policy.FilterNothing
+}
+
+// Patience returns how long a read may be repeated while its report is pending.
+func (c *Call) Patience() time.Duration {
+	if status, ok := c.Action.(*getStatus); ok {
+		return time.Duration(status.waitSeconds) * time.Second
+	}
+	return 0
 }
 
 // Identity is what makes two writes the same write. A dry run is never compared.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/name"
+	"github.com/repoward/repoward/pkg/result"
 )
 
 // maxRunsWithJobs bounds the requests for jobs. A further run counts by its own result.
@@ -115,18 +116,37 @@ func jobsOf(ctx context.Context, repo *github.Repo, runs []*github.Run) ([]githu
 
 // wholeRun is named for the workflow's file, because a run's own name can quote an outsider's issue title.
 func wholeRun(run *github.Run) check {
-	return check{state: word(run.State()), ids: fmt.Sprintf(" run_id=%d", run.ID), name: path.Base(run.Path), fromFork: run.IsFromFork()}
+	workflow, progress := workflowOf(run), runProgress(run)
+	return check{
+		state: word(run.State()), ids: fmt.Sprintf(" run_id=%d", run.ID), name: path.Base(run.Path), fromFork: run.IsFromFork(),
+		value: result.Check{
+			Name: workflow, Workflow: workflow, Event: word(run.Event), RunID: run.ID, Link: run.HTMLURL, StartedAt: progress.StartedAt, CompletedAt: progress.CompletedAt,
+		},
+	}
+}
+
+// showsNames is false where the event carries an outsider's text, which a job's name can quote. A fork's is labelled anyway.
+func showsNames(run *github.Run) bool {
+	return run.IsFromFork() || run.IsOfOwnBranch() || run.Event == "merge_group"
+}
+
+// workflowOf avoids a name that comes from run-name, which is also the run's title and often quotes a pull request's.
+func workflowOf(run *github.Run) string {
+	if showsNames(run) && run.Name != "" && run.Name != run.DisplayTitle {
+		return run.Name
+	}
+	return path.Base(run.Path)
 }
 
 func checksOf(run *github.Run, jobs []*github.Job) (checks []check) {
 	whole, worst := wholeRun(run), noChecks
-	// A job's name can quote an outsider too, when the event carries their text. A fork's is labelled anyway.
-	showNames := whole.fromFork || run.IsOfOwnBranch() || run.Event == "merge_group"
+	showNames := showsNames(run)
 	for _, job := range jobs {
 		c := whole
 		c.state, c.ids = word(job.State()), fmt.Sprintf("%s job_id=%d", whole.ids, job.ID)
+		c.context, c.value.JobID, c.value.Link, c.value.StartedAt, c.value.CompletedAt = job.Name, job.ID, job.HTMLURL, job.StartedAt, job.CompletedAt
 		if showNames {
-			c.name += " / " + job.Name
+			c.name, c.value.Name = c.name+" / "+job.Name, job.Name
 		}
 		checks, worst = append(checks, c), min(worst, c.verdict())
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/name"
+	"github.com/repoward/repoward/pkg/result"
 )
 
 // verdict is a check's result, worst first.
@@ -41,6 +42,10 @@ type check struct {
 	output []span
 	// run is set if a job of that workflow run added the check.
 	run *github.Run
+	// context is the name by which a rule requires the check. It is not shown.
+	context string
+	// value lacks what follows from the other fields.
+	value result.Check
 }
 
 func (c check) verdict() verdict {
@@ -83,37 +88,58 @@ func (ci commitCI) having(v verdict) []check {
 // ciSources counts the lists that readCI reads.
 const ciSources = 3
 
+// ciErrors has an error for each source, since a failure in one stands without the others.
+type ciErrors struct{ statuses, checkRuns, actions error }
+
 // readCI reads a commit's statuses, check runs and workflow runs, as far as it can.
 func readCI(ctx context.Context, repo *github.Repo, commit github.Resolved, defaultBranch name.Branch) commitCI {
+	return new(ciErrors).readCI(ctx, repo, commit, defaultBranch)
+}
+
+// readCI does not ask again for a source that was forbidden last time, since every refusal spends quota.
+func (errs *ciErrors) readCI(ctx context.Context, repo *github.Repo, commit github.Resolved, defaultBranch name.Branch) commitCI {
+	unlessRefused := func(last *error, read func() error) func() error {
+		return func() error {
+			if !github.Is(*last, github.Forbidden) {
+				*last = read()
+			}
+			return nil
+		}
+	}
 	var statuses github.Page[github.Status]
 	var checkRuns github.Page[github.CheckRun]
 	var actions actionsChecks
-	var statusErr, checkErr, actionsErr error
-	_ = together( // each error is kept, since a failure in one source stands without the others
-		func() error { statuses, statusErr = repo.Statuses(ctx, commit.SHA); return nil },
-		func() error { checkRuns, checkErr = repo.CheckRuns(ctx, commit.SHA); return nil },
-		func() error { actions, actionsErr = readActions(ctx, repo, commit, defaultBranch); return nil },
+	_ = together(
+		unlessRefused(&errs.statuses, func() (err error) { statuses, err = repo.Statuses(ctx, commit.SHA); return err }),
+		unlessRefused(&errs.checkRuns, func() (err error) { checkRuns, err = repo.CheckRuns(ctx, commit.SHA); return err }),
+		unlessRefused(&errs.actions, func() (err error) { actions, err = readActions(ctx, repo, commit, defaultBranch); return err }),
 	)
 	ci := commitCI{checks: actions.checks, otherRuns: actions.otherRuns}
-	ci.noteMissing("Actions jobs", actions.incomplete, actionsErr)
-	ci.noteMissing("check runs", checkRuns.More, checkErr)
-	ci.noteMissing("commit statuses", statuses.More, statusErr)
+	ci.noteMissing("Actions jobs", actions.incomplete, errs.actions)
+	ci.noteMissing("check runs", checkRuns.More, errs.checkRuns)
+	ci.noteMissing("commit statuses", statuses.More, errs.statuses)
 	for _, run := range checkRuns.Items {
 		output := run.Output
-		c := check{state: word(run.State()), name: run.Name, output: []span{
+		c := check{state: word(run.State()), name: run.Name, context: run.Name, output: []span{
 			{kind: plain, text: output.Title}, {kind: markdown, text: output.Summary}, {kind: markdown, text: output.Text},
 		}}
+		c.value = result.Check{Link: cmp.Or(run.DetailsURL, run.HTMLURL), StartedAt: run.StartedAt, CompletedAt: run.CompletedAt}
 		if run.App.Slug == "github-actions" {
 			if actions.accountsFor(run) {
 				continue
 			}
 			c.run, c.name = actions.suites[run.CheckSuite.ID], "a check by GitHub Actions" // its own name may quote an outsider's issue
+			c.value.Link = run.HTMLURL
 		}
 		ci.checks = append(ci.checks, c)
 	}
 	for _, status := range statuses.Items {
 		if !strings.EqualFold(status.Context, github.ReceiptContext) { // a receipt would pass for CI that has not started
-			ci.checks = append(ci.checks, check{state: word(status.State), name: status.Context, output: []span{{kind: plain, text: status.Description}}})
+			c := check{state: word(status.State), name: status.Context, context: status.Context, output: []span{{kind: plain, text: status.Description}}}
+			if c.value = (result.Check{IsStatus: true, Link: status.TargetURL, StartedAt: status.CreatedAt}); c.verdict() != pending {
+				c.value.CompletedAt = status.UpdatedAt
+			}
+			ci.checks = append(ci.checks, c)
 		}
 	}
 	slices.SortStableFunc(ci.checks, func(x, y check) int { return cmp.Compare(x.verdict(), y.verdict()) })

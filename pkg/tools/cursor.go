@@ -13,7 +13,7 @@ import (
 type Cursor struct {
 	place
 	offset int
-	// call identifies the other arguments, and text the page's text, so that
+	// call identifies the other arguments, and text what was read from that place, so that
 	// parts of two different results are never joined.
 	call, text string
 }
@@ -24,17 +24,17 @@ type place struct {
 	after Entry
 }
 
-// Entry is a position in a list that has the newest first. It holds while other entries come and go.
+// Entry is a position in an ordered list. It holds while other entries come and go.
 type Entry struct {
-	created int64
-	number  int
+	// group is a time of creation, or a section of the result.
+	group, id int64
 }
 
 func (e Entry) isOlder(than Entry) bool {
-	return cmp.Or(cmp.Compare(e.created, than.created), e.number-than.number) < 0
+	return cmp.Or(cmp.Compare(e.group, than.group), cmp.Compare(e.id, than.id)) < 0
 }
 
-var cursorSyntax = regexp.MustCompile(`^([1-9]\d{0,5})\.(\d{1,9})\.([0-9a-f]{4})([0-9a-f]{8})?(?:\.(\d{1,12})\.([1-9]\d{0,9}))?$`)
+var cursorSyntax = regexp.MustCompile(`^([1-9]\d{0,5})\.(\d{1,9})\.([0-9a-f]{4})([0-9a-f]{8})?(?:\.(\d{1,12})\.(\d{1,18}))?$`)
 
 func parseCursor(text string) (Cursor, error) {
 	m := cursorSyntax.FindStringSubmatch(text)
@@ -44,8 +44,8 @@ func parseCursor(text string) (Cursor, error) {
 	c := Cursor{call: m[3], text: m[4]}
 	c.page, _ = strconv.Atoi(m[1])
 	c.offset, _ = strconv.Atoi(m[2])
-	c.after.created, _ = strconv.ParseInt(m[5], 10, 64)
-	c.after.number, _ = strconv.Atoi(m[6])
+	c.after.group, _ = strconv.ParseInt(m[5], 10, 64)
+	c.after.id, _ = strconv.ParseInt(m[6], 10, 64)
 	return c, nil
 }
 
@@ -68,7 +68,7 @@ func (c Cursor) After() Entry { return c.after }
 func (c Cursor) String() string {
 	text := fmt.Sprintf("%d.%d.%s%s", c.Page(), c.offset, c.call, c.text)
 	if c.after != (Entry{}) {
-		text += fmt.Sprintf(".%d.%d", c.after.created, c.after.number)
+		text += fmt.Sprintf(".%d.%d", c.after.group, c.after.id)
 	}
 	return text
 }

@@ -18,6 +18,10 @@ type param struct {
 	name       string
 	schema     schema
 	isRequired bool
+	// excused, if set, says that the arguments before it make a required one optional.
+	excused func() bool
+	// isUnlisted keeps an argument that only gh needs out of the schema, which a model pays for in every turn.
+	isUnlisted bool
 	// keepsEmpty says that "" is a value, rather than a way of leaving the argument out.
 	keepsEmpty bool
 	// decode stores the value in the action. field names it in messages. A zero value means unset.
@@ -53,6 +57,28 @@ func (p param) required() param {
 	return p
 }
 
+func (p param) requiredUnless(excused func() bool) param {
+	p.excused = excused
+	return p.required()
+}
+
+// listing keeps all but the first n options of a choice out of the schema.
+func (p param) listing(n int) param {
+	p.schema.Enum = p.schema.Enum[:n]
+	return p
+}
+
+func unlisted(params ...param) []param {
+	for i := range params {
+		params[i].isUnlisted = true
+	}
+	return params
+}
+
+func listed(params []param) []param {
+	return slices.DeleteFunc(slices.Clone(params), func(p param) bool { return p.isUnlisted })
+}
+
 func (p param) about(description string) param {
 	p.schema.Description = description
 	return p
@@ -71,7 +97,7 @@ type schema struct {
 
 func objectSchema(params []param) schema {
 	object := schema{Type: "object", Properties: map[string]schema{}}
-	for _, p := range params {
+	for _, p := range listed(params) {
 		object.Properties[p.name] = p.schema
 		if p.isRequired {
 			object.Required = append(object.Required, p.name)
@@ -113,7 +139,7 @@ func decodeObject(prefix string, raw json.RawMessage, params []param, seen *insp
 			seen.problems = append(seen.problems, prefix+p.name+": "+err.Error())
 		case decoded.canonical != nil:
 			canonical[p.name], logged[p.name] = decoded.canonical, decoded.logged
-		case p.isRequired:
+		case p.isRequired && (p.excused == nil || !p.excused()):
 			seen.problems = append(seen.problems, prefix+p.name+": is required")
 		}
 	}
@@ -140,7 +166,7 @@ func splitObject(prefix string, raw json.RawMessage, params []param, seen *inspe
 		}
 		// Gemini CLI adds this one to every tool, for its own use.
 		if !slices.ContainsFunc(params, func(p param) bool { return p.name == key }) && prefix+key != "wait_for_previous" {
-			seen.problems = append(seen.problems, fmt.Sprintf("%s%q: is not an argument; there are: %s", prefix, seen.Label(key), paramNames(params)))
+			seen.problems = append(seen.problems, fmt.Sprintf("%s%q: is not an argument; there are: %s", prefix, seen.Label(key), paramNames(listed(params))))
 		}
 		fields[key] = field
 	}

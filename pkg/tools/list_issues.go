@@ -2,85 +2,60 @@ package tools
 
 import (
 	"context"
-	"regexp"
+	"fmt"
 
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/inspect"
 )
 
-// maxIssuePages bounds the requests of one call that lists issues.
-const maxIssuePages = 5
-
-type listIssues struct {
-	filter github.IssueFilter
-	limit  int
-}
-
-var assigneeSyntax = regexp.MustCompile(`^(\*|[A-Za-z0-9_-]{1,39}(\[bot\])?)$`)
-
-func stateParam(into *string) param { return choice("state", into, "open", "closed", "all") }
+type listIssues struct{ threadFilter }
 
 func (a *listIssues) params() []param {
-	return []param{
-		stateParam(&a.filter.State),
-		labelsParam("labels", &a.filter.Labels),
-		matching("assignee", &a.filter.Assignee, assigneeSyntax, `a login, "none" or "*"`),
-		limitParam(&a.limit, 30, 100),
-	}
+	return append([]param{
+		choice("state", &a.state, "open", "closed", "all"), labelsParam("labels", &a.labels), a.assigneeParam(), limitParam(&a.limit, 30, 100),
+	}, a.unlistedParams()...)
 }
 
 func (a *listIssues) Read(ctx context.Context, env *Env) (*Report, error) {
-	issues, next, err := a.find(ctx, env)
+	if err := a.resolveMe(ctx, env); err != nil {
+		return nil, err
+	}
+	report := &Report{HasBodies: a.withBody}
+	issues, err := a.find(ctx, env, report)
 	if err != nil {
 		return nil, err
 	}
-	report := newReport("%s in %s (%s).", inspect.Count(len(issues), "issue"), env.Repo.Name(), a.filter.State)
-	if report.More, report.next = next != (place{}), next; report.More && len(issues) < a.limit {
+	report.Title = fmt.Sprintf("%s in %s (%s).", inspect.Count(len(issues), "issue"), env.Repo.Name(), a.state)
+	if report.More && len(issues) < a.limit {
 		report.note("Partial: GitHub lists pull requests among the issues, and more issues may be further on.")
 	}
 	for _, issue := range issues {
-		addIssueLine(report, issue)
+		listIssue(report, issue.entry).at = issue.at
 	}
 	return report, nil
 }
 
-// find reads on from the cursor, past the pull requests that GitHub mixes in.
-// The place to go on from is zero at the end of the list.
-func (a *listIssues) find(ctx context.Context, env *Env) (issues []*github.Issue, next place, err error) {
-	request, seen := env.fullPage(), map[int]bool{}
-	next = place{request.Number, env.After}
-	isPast := func(entry *github.Issue) bool { return env.After == (Entry{}) || entryOf(entry).isOlder(env.After) }
-	for range maxIssuePages {
-		page, err := env.Repo.Issues(ctx, a.filter, request)
-		if err != nil {
-			return nil, place{}, err
-		}
-		// Entries that have left the list since the last call pull later ones onto earlier pages.
-		if len(seen) == 0 && request.Number > 1 && (len(page.Items) == 0 || isPast(page.Items[0])) {
-			request.Number--
-			next.page = request.Number
-			continue
-		}
-		for _, entry := range page.Items {
-			if isPast(entry) && !seen[entry.Number] {
-				if !entry.IsPullRequest() {
-					if len(issues) == a.limit {
-						return issues, next, nil
-					}
-					issues = append(issues, entry)
-				}
-				next.after = entryOf(entry)
-			}
-			seen[entry.Number], next.page = true, request.Number
-		}
-		if !page.More {
-			return issues, place{}, nil
-		}
-		request.Number++
+func (a *listIssues) find(ctx context.Context, env *Env, report *Report) ([]placed[github.Issue], error) {
+	if a.search != nil {
+		hits, err := searchThreads(ctx, env, report, a.terms("is:issue"), a.limit, func(hit *github.Issue) bool { return !hit.IsPullRequest() && a.admits(&hit.Thread) })
+		return valuesOf(hits, func(hit *github.Issue) placed[github.Issue] { return placed[github.Issue]{entry: hit} }), err
 	}
-	return issues, next, nil
+	filter := github.IssueFilter{State: a.state, Assignee: a.assignee, Creator: a.author, Labels: a.labels}
+	byAuthor := threadFilter{author: a.author}
+	return scan[github.Issue]{
+		fetch: func(page github.PageRequest) (github.Page[github.Issue], error) {
+			return env.Repo.Issues(ctx, filter, page)
+		},
+		entryOf: func(issue *github.Issue) Entry { return entryAt(issue.CreatedAt, int64(issue.Number)) },
+		wanted:  func(issue *github.Issue) bool { return !issue.IsPullRequest() && byAuthor.admits(&issue.Thread) },
+		limit:   a.limit, pageSize: env.fullPage().Size,
+	}.from(env, report)
 }
 
-func entryOf(issue *github.Issue) Entry {
-	return Entry{max(issue.CreatedAt.Unix(), 0), issue.Number}
+func listIssue(report *Report, issue *github.Issue) *Item {
+	item := addIssue(report, issue, ", "+inspect.Count(issue.Comments, "comment"))
+	if report.HasBodies {
+		item.withBody(issue.Body)
+	}
+	return item
 }

@@ -104,11 +104,14 @@ func cutSecrets(text string, scanner *content.Scanner) (rest string, secrets []s
 	return kept.String() + text[at:], secrets
 }
 
-func noteSearchLimits(report *Report, more, incomplete bool) {
-	if more {
+func noteSearchLimits(report *Report, shown, limit, highestLimit int, incomplete bool) {
+	switch shown {
+	case highestLimit:
+		report.missing("There may be more than the %d that a search returns: narrow the query.", shown)
+	case limit:
 		report.note("There may be more: narrow the query or raise limit.")
 	}
 	if incomplete {
-		report.note("Partial: GitHub's search timed out.")
+		report.missing("Partial: GitHub's search timed out.")
 	}
 }

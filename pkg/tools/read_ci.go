@@ -1,7 +1,9 @@
 package tools
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +13,7 @@ import (
 	"github.com/repoward/repoward/pkg/inspect"
 	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/result"
 	"github.com/repoward/repoward/pkg/state"
 )
 
@@ -21,20 +24,79 @@ const (
 	maxOtherRuns   = 5
 )
 
-type getStatus struct{ ref name.Ref }
+type getStatus struct {
+	view        string
+	ref         name.Ref
+	waitSeconds int
+	waitForAll  bool
+	base        name.Branch
+	runID       int64
+	runs        runList
 
-func (a *getStatus) params() []param { return []param{refParam(&a.ref).required()} }
+	// These are kept while the call waits, since asking again could spend quota.
+	commit   github.Resolved
+	errs     ciErrors
+	required *github.RequiredChecks
+}
 
-func (a *getStatus) Read(ctx context.Context, env *Env) (*Report, error) {
-	commit, err := env.Repo.Resolve(ctx, a.ref)
-	if err != nil {
-		return nil, err
+func (a *getStatus) params() []param {
+	return slices.Concat(
+		unlisted(choice("view", &a.view, "checks", "runs", "run")),
+		[]param{
+			refParam(&a.ref).requiredUnless(func() bool { return a.view != "checks" }),
+			integer("wait_seconds", &a.waitSeconds, 0, maxWaitSeconds).about("Wait while CI is pending or has not started"),
+		},
+		unlisted(boolean("wait_for_all", &a.waitForAll), branchParam("base", &a.base), idParam("run_id", &a.runID).requiredUnless(func() bool { return a.view != "run" })),
+		unlisted(a.runs.params()...),
+	)
+}
+
+func (a *getStatus) precheck(*policy.Effects) error {
+	switch {
+	case a.view != "checks" && !a.base.IsZero():
+		return errors.New("base: goes only with view checks")
+	case a.view != "run" && a.runID != 0:
+		return errors.New("run_id: goes only with view run")
+	case a.view == "run" && !a.ref.IsZero():
+		return errors.New("ref: does not go with view run")
+	case a.view != "runs" && a.runs != runList{}:
+		return errors.New("branch, event, status, workflow and limit go only with view runs")
+	case a.view == "runs" && a.waitSeconds > 0:
+		return errors.New("wait_seconds: does not go with view runs")
 	}
+	return nil
+}
+
+func (a *getStatus) Read(ctx context.Context, env *Env) (report *Report, err error) {
+	switch a.view {
+	case "runs":
+		return a.runs.read(ctx, env, a.ref)
+	case "run":
+		report, err = readRun(ctx, env, a.runID)
+	default:
+		report, err = a.readChecks(ctx, env)
+	}
+	if err == nil && report.Pending && a.waitSeconds > 0 {
+		report.note("The wait is over before CI is. Repeat the call to wait again.")
+	}
+	return report, err
+}
+
+func (a *getStatus) readChecks(ctx context.Context, env *Env) (_ *Report, err error) {
+	if a.commit.SHA.IsZero() || !a.commit.Branch.IsZero() { // only a branch is followed as it moves
+		if a.commit, err = env.Repo.Resolve(ctx, a.ref); err != nil {
+			return nil, err
+		}
+	}
+	if a.required == nil && !a.base.IsZero() {
+		a.required = new(env.Repo.RequiredChecks(ctx, a.base))
+	}
+	commit := a.commit
 	info, err := env.Repo.Info(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ci := readCI(ctx, env.Repo.Repo, commit, info.DefaultBranch)
+	ci := a.errs.readCI(ctx, env.Repo.Repo, commit, info.DefaultBranch)
 	if slices.ContainsFunc(ci.checks, func(c check) bool { return c.fromFork }) {
 		// A branch's head is ours also when it is named by its id, and then a fork's run does not count.
 		tips, err := env.Repo.Tips(ctx)
@@ -42,7 +104,7 @@ func (a *getStatus) Read(ctx context.Context, env *Env) (*Report, error) {
 			return nil, err
 		}
 		if commit.OnBranch = slices.Contains(slices.Collect(maps.Values(tips)), commit.SHA); commit.OnBranch {
-			ci = readCI(ctx, env.Repo.Repo, commit, info.DefaultBranch)
+			ci = a.errs.readCI(ctx, env.Repo.Repo, commit, info.DefaultBranch)
 		}
 	}
 	// A failure is an answer whatever else is missing. Short of one, only a lack of some permissions is put up with.
@@ -52,6 +114,8 @@ func (a *getStatus) Read(ctx context.Context, env *Env) (*Report, error) {
 		}
 	}
 	report := statusHeader(env, commit, ci)
+	report.Pending = ci.verdict() == pending || len(ci.checks) == 0 || a.waitForAll && len(ci.having(pending)) > 0
+	markRequired(ci.checks, a.required)
 	failed := ci.having(failure)
 	addChecks(report, commit, "", failed)
 	addReasons(ctx, env, report, commit, failed)
@@ -60,16 +124,21 @@ func (a *getStatus) Read(ctx context.Context, env *Env) (*Report, error) {
 	others := ci.otherRuns[:min(len(ci.otherRuns), maxOtherRuns)]
 	jobs, _ := jobsOf(ctx, env.Repo.Repo, others) // a run is listed without them
 	for i, run := range others {
-		addChecks(report, commit, fmt.Sprintf("not counted (%s event): ", word(run.Event)), checksOf(run, jobs[i].Items))
+		checks := checksOf(run, jobs[i].Items)
+		for i := range checks {
+			checks[i].value.NotCounted = true
+		}
+		addChecks(report, commit, fmt.Sprintf("not counted (%s event): ", word(run.Event)), checks)
 	}
 	return report, nil
 }
 
 func statusHeader(env *Env, commit github.Resolved, ci commitCI) *Report {
 	report, overall := &Report{Meta: state.Meta{SHA: commit.SHA}}, ci.verdict().String()
+	report.status = &result.Status{SHA: commit.SHA.String(), Verdict: overall}
 	if len(ci.missing) > 0 {
 		overall += " (partial)"
-		report.note("Partial: the credential may not read, or GitHub did not list all of: %s.", strings.Join(ci.missing, ", "))
+		report.missing("Partial: the credential may not read, or GitHub did not list all of: %s.", strings.Join(ci.missing, ", "))
 	}
 	if ci.verdict() == unknown && len(ci.checks) > 0 {
 		report.note("Everything that could be read has passed, and asking again will show no more. If this repository's CI is all listed below, it has passed.")
@@ -93,7 +162,9 @@ func addChecks(report *Report, commit github.Resolved, prefix string, checks []c
 		if c.fromFork {
 			origin.Kind = policy.FromFork
 		}
-		report.add(origin).say("%s%s%s ", prefix, c.state, c.ids).quote(oneName, c.name).say("\n")
+		value := c.value
+		value.Name, value.State, value.Verdict = cmp.Or(value.Name, c.name), c.state, c.verdict().String()
+		report.add(origin).holds(result.Item{Check: &value}).say("%s%s%s ", prefix, c.state, c.ids).quote(oneName, c.name).say("\n")
 	}
 }
 
@@ -117,7 +188,9 @@ func addReasons(ctx context.Context, env *Env, report *Report, commit github.Res
 		if c.run != nil {
 			from = fromJob(ctx, env, origin.What, c.run)
 		}
-		report.add(from).say("Why ").quote(oneName, c.name).say(" failed:\n").quote(redacted, reasonOf(env, c))
+		reason := reasonOf(env, c)
+		report.add(from).holds(result.Item{Reason: &result.Reason{Check: c.name, Text: reason}}).
+			say("Why ").quote(oneName, c.name).say(" failed:\n").quote(redacted, reason)
 	}
 }
 

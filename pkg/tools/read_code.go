@@ -12,9 +12,13 @@ import (
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/inspect"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/result"
 )
 
 var codeQualifier = regexp.MustCompile(`^(path|language|extension|filename|in|size|fork):`)
+
+// maxCodeHits bounds the files that one search fetches.
+const maxCodeHits = 30
 
 type searchCode struct {
 	query string
@@ -30,7 +34,7 @@ func (a *searchCode) params() []param {
 			return errors.New("may not exclude words with NOT or a leading -")
 		}
 		return err
-	}).about("Words, and qualifiers such as path: or language:").required(), limitParam(&a.limit, 10, 30)}
+	}).about("Words, and qualifiers such as path: or language:").required(), limitParam(&a.limit, 10, maxCodeHits)}
 }
 
 // codeQuery is a search in lower case, without its qualifiers.
@@ -86,10 +90,11 @@ func (a *searchCode) Read(ctx context.Context, env *Env) (*Report, error) {
 		return nil, err
 	}
 	report := newReport("%s on the default branch of %s.", inspect.Count(len(shown), "matching file"), env.Repo.Name())
-	noteSearchLimits(report, len(shown) == a.limit, found.Incomplete)
+	noteSearchLimits(report, len(shown), a.limit, maxCodeHits, found.Incomplete)
 	report.note("GitHub does not search most forks, or files over 384 KB; read those with github_get_file.")
 	for _, hit := range shown {
 		report.add(policy.Origin{Kind: policy.FromCommit, What: "code search hits", OnBranch: true}).
+			holds(result.Item{CodeHit: &result.CodeHit{Path: hit.Path, Lines: hit.lines}}).
 			quote(oneName, hit.Path).say("\n").quote(redacted, hit.lines)
 	}
 	return report, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/repoward/repoward/pkg/inspect"
 	"github.com/repoward/repoward/pkg/patch"
+	"github.com/repoward/repoward/pkg/result"
 )
 
 // partOf returns the hundred items that the cursor points into, so that one
@@ -36,10 +37,12 @@ func (a *getPull) diff(ctx context.Context, report *Report, env *Env, p pullPart
 
 	var shown strings.Builder
 	missing, withheld := 0, 0
+	diffs := make([]*result.Diff, len(files))
 	for i, file := range files {
 		text := patches[i].String()
 		shown.WriteString(text)
-		item := report.add(fromHead(p.pull)).quote(oneName, describeChange(file)).say("\n").quote(redacted, text)
+		diffs[i] = &result.Diff{Change: changeValue(file), Patch: text, Partial: patches[i].Withheld > 0}
+		item := report.add(fromHead(p.pull)).holds(result.Item{Diff: diffs[i]}).quote(oneName, describeChange(file)).say("\n").quote(redacted, text)
 		item.secrets, withheld = patches[i].Secrets, withheld+patches[i].Withheld
 		if file.LacksPatch() {
 			missing++
@@ -50,7 +53,8 @@ func (a *getPull) diff(ctx context.Context, report *Report, env *Env, p pullPart
 		report.note("Partial: GitHub gives no diff for %s; read them with github_get_file at the head.", inspect.Count(missing, "file"))
 	}
 	if withheld > 0 {
-		report.note("Partial: %s not shown, which %s.", inspect.Count(withheld, "hunk"), patch.WhyWithheld)
+		report.missing("Partial: %s not shown, which %s.", inspect.Count(withheld, "hunk"), patch.WhyWithheld)
 	}
+	report.forData = func(ctx context.Context) { addHeaders(ctx, report, env, p.pull, diffs) }
 	noteInvisible(report, leadingMark.ReplaceAllString(shown.String(), ""))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/repoward/repoward/pkg/lfs"
 	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/result"
 	"github.com/repoward/repoward/pkg/state"
 )
 
@@ -70,15 +71,18 @@ func (a *getFile) Read(ctx context.Context, env *Env) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.showFile(env, commit, data)
+	return a.showFile(env, commit, found.Entry.SHA, data)
 }
 
-func (a *getFile) showFile(env *Env, commit github.Resolved, data string) (*Report, error) {
+func (a *getFile) showFile(env *Env, commit github.Resolved, blob name.SHA, data string) (*Report, error) {
 	report := newReport("%s in %s at %s: ", a.path, env.Repo.Name(), commit.SHA)
 	report.Meta.SHA = commit.SHA
+	value := &result.File{Path: a.path.String(), SHA: blob.String(), Size: len(data)}
+	item := report.add(fromCommit("file "+a.path.String(), commit)).holds(result.Item{File: value})
 	text, utf16 := env.DecodeUTF16(data)
 	if !inspect.IsText(text) {
 		report.Title += fmt.Sprintf("%d bytes, not UTF-8 text.", len(data))
+		value.Binary, report.partial = true, []string{"The file is not UTF-8 text, so its content is left out."}
 		return report, nil
 	}
 	view, secrets := env.Scanner.Redact(text)
@@ -98,8 +102,9 @@ func (a *getFile) showFile(env *Env, commit github.Resolved, data string) (*Repo
 	report.Title += fmt.Sprintf("lines %d-%d of %d.", first, last, len(lines))
 	switch {
 	case lfs.IsPointer(text):
-		report.note("This is a Git LFS pointer, not the file's content, which can be neither read nor written here.")
+		report.missing("This is a Git LFS pointer, not the file's content, which can be neither read nor written here.")
 	case utf16:
+		report.cleaned = append(report.cleaned, "Converted from UTF-16.")
 		report.note("This file is UTF-16. It cannot be edited, and whole content would replace it with UTF-8.")
 		if secrets > 0 {
 			report.note("Redacted %s.", inspect.Count(secrets, "credential"))
@@ -108,7 +113,9 @@ func (a *getFile) showFile(env *Env, commit github.Resolved, data string) (*Repo
 		report.note("Redacted %s; change this file with edits, not content.", inspect.Count(secrets, "credential"))
 	}
 	noteInvisible(report, view)
-	report.add(fromCommit("file "+a.path.String(), commit)).quote(redacted, strings.Join(lines[first-1:last], ""))
+	report.cleaned = append(report.cleaned, tally{secrets: secrets}.notes()...)
+	value.Content = strings.Join(lines[first-1:last], "")
+	item.quote(redacted, value.Content)
 	return report, nil
 }
 
@@ -122,15 +129,16 @@ func (a *getFile) listFolder(ctx context.Context, env *Env, commit github.Resolv
 		return nil, err
 	}
 	var lines []string
+	value := &result.Folder{Path: a.path.String(), Entries: []result.Entry{}}
 	for _, entry := range entries {
-		suffix, detail := "", ""
+		kind, suffix, detail := "file", "", ""
 		switch entry.Mode {
 		case github.ModeFolder:
-			suffix = "/"
+			kind, suffix = "dir", "/"
 		case github.ModeSymlink:
-			detail = " (symlink)"
+			kind, detail = "symlink", " (symlink)"
 		case github.ModeSubmodule:
-			detail = " (submodule)"
+			kind, detail = "submodule", " (submodule)"
 		case github.ModeExecutable:
 			detail = fmt.Sprintf(" (%d bytes, executable)", entry.Size)
 		default:
@@ -138,12 +146,13 @@ func (a *getFile) listFolder(ctx context.Context, env *Env, commit github.Resolv
 		}
 		if env.mayRead(path.Join(a.path.String(), entry.Name) + suffix) {
 			lines = append(lines, entry.Name+suffix+detail)
+			value.Entries = append(value.Entries, result.Entry{Name: entry.Name, Type: kind, SHA: entry.SHA.String(), Size: entry.Size})
 		}
 	}
 	report := newReport("Folder %s in %s at %s: %s.", shownName, env.Repo.Name(), commit.SHA, inspect.Count(len(lines), "name"))
 	report.Meta.SHA = commit.SHA
 	noteUnreadable(report, len(entries)-len(lines), "name")
-	report.add(fromCommit("folder "+shownName, commit)).list(lines)
+	report.add(fromCommit("folder "+shownName, commit)).holds(result.Item{Folder: value}).list(lines)
 	return report, nil
 }
 
@@ -156,6 +165,6 @@ func noteInvisible(report *Report, code string) {
 
 func noteUnreadable(report *Report, n int, noun string) {
 	if n > 0 {
-		report.note("Left out by paths.deny_read: %s.", inspect.Count(n, noun))
+		report.missing("Left out by paths.deny_read: %s.", inspect.Count(n, noun))
 	}
 }

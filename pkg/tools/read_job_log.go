@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -9,20 +10,32 @@ import (
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/joblog"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/result"
 )
+
+// maxWholeLogBytes bounds the memory that one log takes.
+const maxWholeLogBytes = 16 << 20
 
 type getJobLog struct {
 	job    int64
 	search string
+	whole  bool
 }
 
 func (a *getJobLog) params() []param {
-	return []param{idParam("job_id", &a.job).required(), needle("search", &a.search, func(text string) error {
+	return append([]param{idParam("job_id", &a.job).required(), needle("search", &a.search, func(text string) error {
 		if len(text) > joblog.MaxSearchBytes || strings.ContainsAny(text, "\r\n") {
 			return fmt.Errorf("must be one line of at most %d bytes", joblog.MaxSearchBytes)
 		}
 		return nil
-	}).about("Literal text, any case")}
+	}).about("Literal text, any case")}, unlisted(boolean("whole", &a.whole))...)
+}
+
+func (a *getJobLog) precheck(*policy.Effects) error {
+	if a.whole && a.search != "" {
+		return errors.New("whole: does not go with search")
+	}
+	return nil
 }
 
 // room keeps the lines around failures to one page, since the one that matters tends to come last.
@@ -37,6 +50,7 @@ func (a *getJobLog) room(env *Env) int {
 func (a *getJobLog) Read(ctx context.Context, env *Env) (*Report, error) {
 	var job *github.Job
 	var excerpt joblog.Result
+	cut := true
 	origin := policy.Origin{Kind: policy.FromLog, What: fmt.Sprintf("the log of job %d", a.job)}
 	err := together(
 		func() (err error) {
@@ -51,7 +65,11 @@ func (a *getJobLog) Read(ctx context.Context, env *Env) (*Report, error) {
 		},
 		func() error {
 			return env.Repo.JobLog(ctx, a.job, env.Policy.GitHub.LogHosts, func(log io.Reader) (err error) {
-				excerpt, err = joblog.Excerpt(log, a.search, a.room(env), env.Scanner)
+				if a.whole {
+					excerpt, cut, err = joblog.Whole(log, maxWholeLogBytes, env.Scanner)
+				} else {
+					excerpt, err = joblog.Excerpt(log, a.search, a.room(env), env.Scanner)
+				}
 				return err
 			})
 		})
@@ -64,6 +82,10 @@ func (a *getJobLog) Read(ctx context.Context, env *Env) (*Report, error) {
 		return nil, err
 	}
 	report := newReport("Log of job %d (%s) in run %d of %s. %s", a.job, word(job.State()), job.RunID, env.Repo.Name(), excerpt.Summary)
-	report.add(origin).quote(oneName, job.Name).say("\n").quote(redacted, excerpt.Text)
+	if report.cleaned = (tally{secrets: excerpt.Redacted}).notes(); cut {
+		report.partial = []string{excerpt.Summary}
+	}
+	report.add(origin).holds(result.Item{Log: &result.Log{JobID: a.job, RunID: job.RunID, Job: job.Name, Text: excerpt.Text}}).
+		quote(oneName, job.Name).say("\n").quote(redacted, excerpt.Text)
 	return report, nil
 }

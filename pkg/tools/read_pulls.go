@@ -5,35 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/inspect"
 	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/result"
 	"github.com/repoward/repoward/pkg/state"
 )
-
-type listPulls struct {
-	state string
-	limit int
-}
-
-func (a *listPulls) params() []param {
-	return []param{stateParam(&a.state), limitParam(&a.limit, 30, 100)}
-}
-
-func (a *listPulls) Read(ctx context.Context, env *Env) (*Report, error) {
-	pulls, err := env.Repo.Pulls(ctx, a.state, github.PageRequest{Number: env.Page, Size: a.limit})
-	if err != nil {
-		return nil, err
-	}
-	report := newReport("%s in %s (%s).", inspect.Count(len(pulls.Items), "pull request"), env.Repo.Name(), a.state)
-	report.More = pulls.More
-	for _, pull := range pulls.Items {
-		addPullLine(report, pull)
-	}
-	return report, nil
-}
 
 func pullState(pull *github.Pull) string {
 	switch {
@@ -45,8 +25,9 @@ func pullState(pull *github.Pull) string {
 	return word(pull.State)
 }
 
-func addPullLine(report *Report, pull *github.Pull) *Item {
-	item := report.add(fromPull(pull))
+// addPull shows a pull request in one line. Only one that was asked for by its number has details.
+func addPull(report *Report, pull *github.Pull, hasDetails bool) *Item {
+	item := report.add(fromPull(pull)).holds(result.Item{Pull: pullValue(pull, hasDetails)})
 	item.say("#%d %s by %s, %s: ", pull.Number, pullState(pull), pull.User.SafeLogin(), day(pull.CreatedAt)).quote(oneName, pull.Title)
 	if pull.IsFromFork() { // its branch's name is the fork owner's text
 		return item.say(" from a fork into ").quote(oneName, pull.Base.Ref).say("\n")
@@ -55,13 +36,19 @@ func addPullLine(report *Report, pull *github.Pull) *Item {
 }
 
 type getPull struct {
-	number int
-	view   string
-	path   name.Path
+	number      int
+	view        string
+	path        name.Path
+	newestFirst bool
 }
 
 func (a *getPull) params() []param {
-	return []param{numberParam(&a.number), choice("view", &a.view, "summary", "diff", "threads"), pathParam(&a.path).about("Only this file or folder")}
+	return []param{
+		numberParam(&a.number),
+		choice("view", &a.view, "summary", "diff", "threads", "details", "files", "comments", "reviews", "commits").listing(3),
+		pathParam(&a.path).about("Only this file or folder"),
+		newestFirstParam(&a.newestFirst),
+	}
 }
 
 func (a *getPull) precheck(touches *policy.Effects) error {
@@ -86,18 +73,35 @@ type pullParts struct {
 
 func (a *getPull) Read(ctx context.Context, env *Env) (*Report, error) {
 	var p pullParts
-	steps := []func() error{func() (err error) { p.pull, p.files, err = a.pullWithFiles(ctx, env); return err }}
-	render := a.diff
+	comments := conversation{number: a.number, newestFirst: a.newestFirst}
+	var commits github.Comparison
+	hasFiles := slices.Contains([]string{"summary", "diff", "threads", "files"}, a.view)
+	fetch := sync.OnceValue(func() (err error) {
+		if hasFiles {
+			p.pull, p.files, err = a.pullWithFiles(ctx, env)
+		} else if p.pull, err = env.Repo.PullAfresh(ctx, a.number); err == nil && a.view == "commits" {
+			commits, err = env.Repo.ComparePull(ctx, p.pull, p.pull.HeadSHA())
+		}
+		return err
+	})
+	steps := []func() error{fetch}
 	switch a.view {
-	case "summary":
-		render = a.summary
-		steps = append(steps, func() (err error) { p.comments, err = env.Repo.Comments(ctx, a.number, env.fullPage()); return err })
+	case "summary", "comments":
+		steps = append(steps, func() error {
+			return comments.read(ctx, env, func() int {
+				if fetch() == nil {
+					return p.pull.Comments
+				}
+				return 0
+			})
+		})
 	case "threads":
-		render = a.threads
 		steps = append(steps,
-			func() (err error) { p.reviews, err = env.Repo.Reviews(ctx, a.number); return err },
 			func() error { p.states, _ = env.Repo.ReviewThreads(ctx, a.number); return nil },
 			func() (err error) { p.inline, err = env.Repo.ReviewComments(ctx, a.number); return err })
+		fallthrough
+	case "reviews":
+		steps = append(steps, func() (err error) { p.reviews, err = env.Repo.Reviews(ctx, a.number); return err })
 	}
 	if err := together(steps...); err != nil {
 		return nil, err
@@ -105,10 +109,30 @@ func (a *getPull) Read(ctx context.Context, env *Env) (*Report, error) {
 	report := newReport("%s#%d (%s): %s pull request at head %s, %s, +%d -%d.", env.Repo.Name(), a.number, a.view,
 		pullState(p.pull), p.pull.HeadSHA(), inspect.Count(p.pull.ChangedFiles, "file"), p.pull.Additions, p.pull.Deletions)
 	report.Meta = state.Meta{Number: a.number, SHA: p.pull.HeadSHA(), URL: p.pull.HTMLURL}
-	if unlisted := p.pull.ChangedFiles - len(p.files); unlisted > 0 {
-		report.note("Partial: GitHub does not list the last %s.", inspect.Count(unlisted, "file"))
+	if omitted := p.pull.ChangedFiles - len(p.files); hasFiles && omitted > 0 {
+		report.missing("Partial: GitHub does not list the last %s.", inspect.Count(omitted, "file"))
 	}
-	render(ctx, report, env, p)
+	if env.isAtStart() && (a.view == "summary" || a.view == "details") {
+		addPull(report, p.pull, true).withBody(p.pull.Body)
+	}
+	if env.isAtStart() && (a.view == "summary" || a.view == "files") {
+		a.addFiles(report, env, p)
+	}
+	switch a.view {
+	case "summary", "comments":
+		comments.addTo(report)
+	case "diff":
+		a.diff(ctx, report, env, p)
+	case "threads":
+		a.threads(ctx, report, env, p)
+	case "reviews":
+		a.addReviews(report, env, p)
+	case "commits":
+		if all := max(commits.Ahead, p.pull.Commits); all > len(commits.Commits) {
+			report.missing("Partial: GitHub lists %d of %s.", len(commits.Commits), inspect.Count(all, "commit"))
+		}
+		addCommits(report.add(fromHead(p.pull)), commits.Commits)
+	}
 	return report, nil
 }
 
@@ -148,14 +172,14 @@ func describeChange(file *github.ChangedFile) string {
 	return text
 }
 
-func (a *getPull) summary(_ context.Context, report *Report, env *Env, p pullParts) {
-	if env.Page == 1 {
-		addPullLine(report, p.pull).quote(markdown, p.pull.Body)
-		var lines []string
-		for _, file := range a.readableFiles(report, env, p.files) {
-			lines = append(lines, describeChange(file))
-		}
-		report.add(fromHead(p.pull)).say("\nFiles:\n").list(lines)
+func (a *getPull) addFiles(report *Report, env *Env, p pullParts) {
+	var lines []string
+	value := &result.Files{Changes: []result.Change{}}
+	for _, file := range a.readableFiles(report, env, p.files) {
+		lines, value.Changes = append(lines, describeChange(file)), append(value.Changes, changeValue(file))
 	}
-	addComments(report, env, a.number, p.comments)
+	if p.pull.IsFromFork() {
+		value.HeadRepo, value.HeadRef = p.pull.Head.Repo.FullName, p.pull.Head.Ref
+	}
+	report.add(fromHead(p.pull)).holds(result.Item{Files: value}).say("\nFiles:\n").list(lines)
 }

@@ -9,26 +9,37 @@ import (
 	"github.com/repoward/repoward/pkg/inspect"
 	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/result"
 )
 
 // fullPage is the page of a list that the cursor points into, at GitHub's largest size.
 func (e *Env) fullPage() github.PageRequest { return github.PageRequest{Number: e.Page, Size: 100} }
 
-type getRepo struct{}
+// isAtStart reports whether the call has yet to reach the list that follows a result's first items.
+func (e *Env) isAtStart() bool { return e.Page == 1 && e.After == Entry{} }
 
-func (*getRepo) params() []param { return nil }
+type getRepo struct{ view string }
 
-func (*getRepo) Read(ctx context.Context, env *Env) (*Report, error) {
+func (a *getRepo) params() []param {
+	return unlisted(choice("view", &a.view, "summary", "details", "labels", "branches"))
+}
+
+func (a *getRepo) shows(part string) bool { return a.view == "summary" || a.view == part }
+
+func (a *getRepo) Read(ctx context.Context, env *Env) (*Report, error) {
 	var info github.Info
 	var branches github.Page[github.ListedBranch]
 	var labels []github.Label
 	var moreLabels bool
 	var labelsErr error
-	if err := together(
-		func() (err error) { info, err = env.Repo.Info(ctx); return err },
-		func() (err error) { branches, err = env.Repo.Branches(ctx, env.fullPage()); return err },
-		func() error { labels, moreLabels, labelsErr = env.Repo.Labels(ctx); return unlessForbidden(labelsErr) },
-	); err != nil {
+	steps := []func() error{func() (err error) { info, err = env.Repo.Info(ctx); return err }}
+	if a.shows("branches") {
+		steps = append(steps, func() (err error) { branches, err = env.Repo.Branches(ctx, env.fullPage()); return err })
+	}
+	if a.shows("labels") {
+		steps = append(steps, func() error { labels, moreLabels, labelsErr = env.Repo.Labels(ctx); return unlessForbidden(labelsErr) })
+	}
+	if err := together(steps...); err != nil {
 		return nil, err
 	}
 	report := newReport("Repository %s: %s.", env.Repo.Name(), info.Visibility)
@@ -37,27 +48,35 @@ func (*getRepo) Read(ctx context.Context, env *Env) (*Report, error) {
 		report.note("It is archived, so GitHub refuses writes.")
 	}
 	if labelsErr != nil || moreLabels {
-		report.note("Partial: not all labels could be read.")
+		report.missing("Partial: not all labels could be read.")
 	}
 	item := report.add(fromRepo("the description and labels"))
-	if env.Page == 1 {
-		item.say("Default branch: ").quote(oneName, info.DefaultBranch.String())
+	if env.Page == 1 && a.shows("details") {
+		item.holds(result.Item{Repo: repoValue(info)}).say("Default branch: ").quote(oneName, info.DefaultBranch.String()).say("\n")
 		if info.Description != "" {
-			item.say("\nDescription: ").quote(oneName, info.Description)
+			item.say("Description: ").quote(oneName, info.Description).say("\n")
 		}
-		if item.say("\nLabels: ").quote(oneName, labelNames(labels)); len(labels) == 0 && labelsErr == nil {
+	}
+	if env.Page == 1 && a.shows("labels") {
+		for _, label := range labels {
+			item.holds(result.Item{Label: new(labelValue(label))})
+		}
+		if item.say("Labels: ").quote(oneName, labelNames(labels)); len(labels) == 0 && labelsErr == nil {
 			item.say("none")
 		}
 		item.say("\n")
 	}
-	if item.say("Branches:"); len(branches.Items) == 0 {
-		item.say(" none")
+	if a.shows("branches") {
+		if item.say("Branches:"); len(branches.Items) == 0 {
+			item.say(" none")
+		}
+		item.say("\n")
 	}
-	item.say("\n")
 	for _, branch := range branches.Items {
 		origin := fromRepo("the name of a branch")
 		origin.Names[0] = branchNamed(branch.Name)
-		report.add(origin).quote(oneName, branch.Commit.SHA+" "+branch.Name).say("\n")
+		report.add(origin).holds(result.Item{Branch: &result.Branch{Name: branch.Name, SHA: branch.Commit.SHA}}).
+			quote(oneName, branch.Commit.SHA+" "+branch.Name).say("\n")
 	}
 	return report, nil
 }
@@ -103,12 +122,21 @@ func (a *listCommits) Read(ctx context.Context, env *Env) (*Report, error) {
 	}
 	report := newReport("%s in %s, back from %s.", inspect.Count(len(commits.Items), "commit"), env.Repo.Name(), head.SHA)
 	report.More, report.Meta.SHA = commits.More, head.SHA
-	lines := make([]string, len(commits.Items))
-	for i, listed := range commits.Items {
-		commit := listed.Commit
-		subject, _, _ := strings.Cut(commit.Message, "\n")
-		lines[i] = fmt.Sprintf("%s %s %s: %s", listed.SHA, day(commit.Author.Date), commit.Author.Name, subject)
-	}
-	report.add(fromCommit("commit messages", head)).list(lines)
+	addCommits(report.add(fromCommit("commit messages", head)), commits.Items)
 	return report, nil
+}
+
+func addCommits(item *Item, commits []*github.ListedCommit) {
+	lines := make([]string, len(commits))
+	for i, entry := range commits {
+		commit := entry.Commit
+		lines[i] = fmt.Sprintf("%s %s %s: %s", entry.SHA, day(commit.Author.Date), commit.Author.Name, subjectOf(commit.Message))
+		item.holds(result.Item{Commit: commitValue(entry)})
+	}
+	item.list(lines)
+}
+
+func subjectOf(message string) string {
+	subject, _, _ := strings.Cut(message, "\n")
+	return subject
 }

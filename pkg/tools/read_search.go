@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,38 +24,54 @@ var (
 	namesKind   = regexp.MustCompile(`^(?:is|type):(?:issue|pr|pull-request)$`)
 )
 
+// maxHits is as many as GitHub is asked for.
+const maxHits = 100
+
 type searchIssues struct {
-	query string
-	terms []searchTerm
-	limit int
+	withBody bool
+	terms    []searchTerm
+	limit    int
 }
 
 func (a *searchIssues) params() []param {
-	parse := func(query string) (err error) { a.terms, err = parseQuery(query, issueQualifier); return err }
-	return []param{needle("query", &a.query, parse).about("GitHub search syntax, without repo:, org:, user: or OR").required(), limitParam(&a.limit, 20, 100)}
+	return append([]param{
+		threadSearchParam("query", &a.terms).about("GitHub search syntax, without repo:, org:, user: or OR").required(), limitParam(&a.limit, 20, maxHits),
+	}, unlisted(boolean("with_body", &a.withBody))...)
+}
+
+func threadSearchParam(key string, into *[]searchTerm) param {
+	return needle(key, new(string), func(query string) (err error) { *into, err = parseQuery(query, issueQualifier); return err })
 }
 
 func (a *searchIssues) Read(ctx context.Context, env *Env) (*Report, error) {
+	report := &Report{HasBodies: a.withBody}
+	shown, err := searchThreads(ctx, env, report, a.terms, a.limit, func(*github.Issue) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	report.Title = fmt.Sprintf("%s in %s.", inspect.Count(len(shown), "hit"), env.Repo.Name())
+	for _, issue := range shown {
+		listIssue(report, issue)
+	}
+	return report, nil
+}
+
+// searchThreads returns the first hits that are wanted and may be shown, and notes what may be missing.
+func searchThreads(ctx context.Context, env *Env, report *Report, terms []searchTerm, limit int, wanted func(*github.Issue) bool) ([]*github.Issue, error) {
 	// A hit that GitHub dropped for an excluded word would confirm a guess at its credential.
-	sent := slices.DeleteFunc(slices.Clone(a.terms), func(t searchTerm) bool { return t.negated && !t.isQualifier })
+	sent := slices.DeleteFunc(slices.Clone(terms), func(t searchTerm) bool { return t.negated && !t.isQualifier })
 	found, err := env.Repo.SearchIssues(ctx, joinTerms(withKind(sent)))
 	if err != nil {
 		return nil, err
 	}
-	query := newThreadQuery(a.terms)
-	shown, err := firstHits(found.Items, a.limit, func(issue *github.Issue) (bool, error) { return query.admits(ctx, env, issue) })
-	if err != nil {
-		return nil, err
+	query := newThreadQuery(terms)
+	hits := slices.DeleteFunc(found.Items, func(issue *github.Issue) bool { return !wanted(issue) })
+	shown, err := firstHits(hits, limit, func(issue *github.Issue) (bool, error) { return query.admits(ctx, env, issue) })
+	noteSearchLimits(report, len(shown), limit, maxHits, found.Incomplete)
+	if len(sent) < len(terms) && len(shown) < limit {
+		report.missing("Words are excluded from GitHub's first 100 hits; later hits are not shown.")
 	}
-	report := newReport("%s in %s.", inspect.Count(len(shown), "hit"), env.Repo.Name())
-	noteSearchLimits(report, len(shown) == a.limit, found.Incomplete)
-	if len(sent) < len(a.terms) {
-		report.note("Words are excluded from GitHub's first 100 hits; later hits are not shown.")
-	}
-	for _, issue := range shown {
-		addIssueLine(report, issue)
-	}
-	return report, nil
+	return shown, err
 }
 
 // withKind makes a search name issues or pull requests, as some credentials must.

@@ -10,6 +10,7 @@ import (
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/patch"
+	"github.com/repoward/repoward/pkg/result"
 )
 
 // reviewThread is the comments on one place in a diff.
@@ -22,18 +23,48 @@ type reviewThread struct {
 	quoted   *patch.Patch
 }
 
-func (a *getPull) threads(ctx context.Context, report *Report, env *Env, p pullParts) {
-	if p.reviews.More || p.inline.More {
-		report.note("Partial: only the first 3,000 reviews and inline comments.")
+// The sections of a result that a cursor can point into.
+const (
+	commentSection = iota + 1
+	reviewSection
+	threadSection
+)
+
+// unread puts one section's entries, which are oldest first, in the order asked for, and drops those that the cursor has passed.
+func unread[T any](env *Env, newestFirst bool, section int64, entries []T, id func(T) int64) []T {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(entry T) bool { return !isAhead(Entry{section, id(entry)}, env.After, newestFirst) })
+	if newestFirst {
+		slices.Reverse(entries)
 	}
-	for _, v := range p.reviews.Items {
-		if env.Page == 1 && a.path.IsZero() && saysSomething(v) {
-			report.add(fromReview(a.number, v)).
-				say("\nReview by %s, %s, %s:\n", v.User.SafeLogin(), word(v.State), day(v.SubmittedAt)).quote(markdown, v.Body)
+	return entries
+}
+
+func (a *getPull) addReviews(report *Report, env *Env, p pullParts) {
+	if p.reviews.More || p.inline.More {
+		report.missing("Partial: only the first 3,000 reviews and inline comments.")
+	}
+	byID := slices.SortedFunc(slices.Values(p.reviews.Items), func(x, y *github.Review) int { return cmp.Compare(x.ID, y.ID) })
+	for _, v := range unread(env, a.newestFirst, reviewSection, byID, func(v *github.Review) int64 { return v.ID }) {
+		if a.path.IsZero() && (saysSomething(v) || a.view == "reviews" && word(v.State) != "pending") {
+			item := report.add(fromReview(a.number, v)).holds(result.Item{Review: reviewValue(v)})
+			item.at = place{1, justBefore(Entry{reviewSection, v.ID}, a.newestFirst)}
+			item.say("\nReview by %s, %s, %s:\n", v.User.SafeLogin(), word(v.State), day(v.SubmittedAt)).quote(markdown, v.Body)
 		}
 	}
+}
+
+func (a *getPull) threads(ctx context.Context, report *Report, env *Env, p pullParts) {
+	a.addReviews(report, env, p)
 	all, unreadable := a.readableThreads(ctx, env, p)
-	threads := partOf(report, env, all, "thread")
+	placeOf := func(t *reviewThread) place { return place{1, justBefore(Entry{threadSection, t.id}, a.newestFirst)} }
+	threads := unread(env, a.newestFirst, threadSection, all, func(t *reviewThread) int64 { return t.id })
+	passed, size := len(all)-len(threads), env.fullPage().Size // one call checks a bounded number of files
+	if len(threads) > size {
+		report.More, report.next, threads = true, placeOf(threads[size]), threads[:size]
+	}
+	if len(all) > size {
+		report.note("This part has threads %d-%d of %d.", passed+1, passed+len(threads), len(all))
+	}
 	patches := make([]*patch.Patch, len(threads))
 	for i, thread := range threads {
 		patches[i] = thread.quoted
@@ -41,14 +72,15 @@ func (a *getPull) threads(ctx context.Context, report *Report, env *Env, p pullP
 	env.reader().Redactor().Redact(ctx, patches)
 	for _, thread := range threads {
 		c := thread.comments[0]
-		item := report.add(fromHunk(p.pull, c))
+		item := report.add(fromHunk(p.pull, c)).holds(result.Item{Thread: thread.value(p.states)})
+		item.at = placeOf(thread)
 		item.say("\nThread on ").quote(oneName, c.Path).say(", %s%s:\n", thread.place(), thread.mark(p.states)).quote(redacted, thread.lines())
 		for _, c := range thread.comments {
-			report.add(fromReviewComment(a.number, c)).
+			report.add(fromReviewComment(a.number, c)).holds(result.Item{ReviewComment: reviewCommentValue(thread.id, c)}).
 				say("Comment %d by %s, %s:\n", c.ID, c.User.SafeLogin(), day(c.CreatedAt)).quote(markdown, c.Body)
 		}
 	}
-	if noteUnreadable(report, unreadable, "comment"); len(report.Items)+unreadable == 0 {
+	if noteUnreadable(report, unreadable, "comment"); len(report.Items)+unreadable == 0 && env.isAtStart() {
 		report.note("No reviews or inline comments.")
 	}
 }
@@ -118,10 +150,24 @@ func (t *reviewThread) mark(states map[int64]github.ReviewThread) (mark string) 
 	} else if state.Resolved {
 		mark = ", resolved"
 	}
-	if c := t.comments[0]; state.Outdated || c.Line == 0 && c.OriginalLine != 0 && c.SubjectType != "file" {
+	if t.isOutdated(state) {
 		mark += ", outdated"
 	}
 	return mark
+}
+
+func (t *reviewThread) isOutdated(state github.ReviewThread) bool {
+	c := t.comments[0]
+	return state.Outdated || c.Line == 0 && c.OriginalLine != 0 && c.SubjectType != "file"
+}
+
+func (t *reviewThread) value(states map[int64]github.ReviewThread) *result.Thread {
+	state, known := states[t.id]
+	value := &result.Thread{ID: t.id, Path: t.comments[0].Path, Hunk: t.lines(), Outdated: t.isOutdated(state)}
+	if known {
+		value.Resolved = &state.Resolved
+	}
+	return value
 }
 
 // lines returns the end of the thread's hunk: all of its range, and at least four lines.

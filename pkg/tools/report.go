@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/result"
 	"github.com/repoward/repoward/pkg/state"
 )
 
@@ -26,6 +28,17 @@ type Report struct {
 	// Stream is a reply to git, which cannot be cut or filtered. Items then only say where it comes from.
 	Stream io.Reader
 
+	// Pending says that the caller asked to wait for something that has not happened yet.
+	Pending bool
+	// HasBodies says that a list shows more than titles.
+	HasBodies bool
+
+	// partial and cleaned are the notes that data carries too.
+	partial, cleaned []string
+	// status is in repoward's own words, and so needs no origin.
+	status *result.Status
+	// forData, if set, completes the values with what the text does not need.
+	forData func(context.Context)
 	// next is where More leads, if not simply to the next page.
 	next place
 	// listing, if set, identifies the list that is being paged through. A cursor is refused once it changes.
@@ -36,6 +49,12 @@ type Report struct {
 type Item struct {
 	Origin policy.Origin
 	spans  []span
+	// values are the same thing as data. They leave only through DataPage.
+	values []result.Item
+	// withheld says that only stubs are left of the values, and nothing of the spans.
+	withheld bool
+	// at, if set, is the place from which a read starts with this item.
+	at place
 	// secrets counts the credentials that the tool has redacted itself.
 	secrets int
 	// streams identifies what Report.Stream has of this origin.
@@ -69,10 +88,21 @@ func (r *Report) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
+// missing notes something that the report lacks, and that no cursor leads to.
+func (r *Report) missing(format string, args ...any) {
+	r.note(format, args...)
+	r.partial = append(r.partial, r.Notes[len(r.Notes)-1])
+}
+
 func (r *Report) add(origin policy.Origin) *Item {
 	item := &Item{Origin: origin}
 	r.Items = append(r.Items, item)
 	return item
+}
+
+func (it *Item) holds(value result.Item) *Item {
+	it.values = append(it.values, value)
+	return it
 }
 
 // say adds repoward's own words. Anything from GitHub must pass word or SafeLogin first.

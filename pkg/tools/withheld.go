@@ -8,6 +8,7 @@ import (
 	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/inspect"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/result"
 )
 
 // EntryOf says how a text of this origin came to be in the tool's result, unless the caller named it.
@@ -15,7 +16,7 @@ func (t *Tool) EntryOf(origin policy.Origin) policy.Entry {
 	switch kind := origin.Posting.Kind; {
 	case !t.Filtered:
 		return ""
-	case t.Lists, origin.Kind == policy.FromRepo && !origin.Names[0].IsZero():
+	case t.Lists, origin.Entry == policy.InList, origin.Kind == policy.FromRepo && !origin.Names[0].IsZero():
 		return policy.InList
 	case origin.Kind == policy.FromLog, kind != "" && kind != flow.Thread:
 		return policy.Attached
@@ -26,13 +27,11 @@ func (t *Tool) EntryOf(origin policy.Origin) policy.Entry {
 // Withhold takes items out of the report, says which and how to get them, and returns their origins.
 func (r *Report) Withhold(p *policy.Policy, filter policy.Filter, leavesOut func(policy.Origin) bool) (withheld []policy.Origin) {
 	all := len(r.Items)
-	r.Items = slices.DeleteFunc(r.Items, func(item *Item) bool {
-		if !leavesOut(item.Origin) {
-			return false
+	for i, item := range r.Items {
+		if leavesOut(item.Origin) {
+			withheld, r.Items[i] = append(withheld, item.Origin), item.stub()
 		}
-		withheld = append(withheld, item.Origin)
-		return true
-	})
+	}
 	if len(withheld) == 0 {
 		return nil
 	}
@@ -49,6 +48,19 @@ func (r *Report) Withhold(p *policy.Policy, filter policy.Filter, leavesOut func
 	return withheld
 }
 
+// stub is what is left of a withheld item: its place, the kinds of its values, and a thread's number.
+func (it *Item) stub() *Item {
+	stub := &Item{withheld: true, at: it.at}
+	for _, value := range it.values {
+		left := result.Item{Kind: kindOfValue(value), Withheld: true}
+		if it.Origin.Posting.Kind == flow.Thread {
+			left.Number = int(it.Origin.Posting.ID)
+		}
+		stub.holds(left)
+	}
+	return stub
+}
+
 // describeWithheld gives threads' numbers, and counts the rest. It has none of an outsider's words, not even a login.
 func describeWithheld(origins []policy.Origin) string {
 	var parts, nouns []string
@@ -63,6 +75,8 @@ func describeWithheld(origins []policy.Origin) string {
 			noun = strings.ReplaceAll(string(kind), "_", " ")
 		case origin.Kind == policy.FromLog:
 			noun = "failed check's reason"
+		case origin.Entry == policy.InList && origin.Kind != policy.FromRepo:
+			noun = "workflow run"
 		case origin.Entry == policy.InList:
 			noun = "branch name"
 		}
