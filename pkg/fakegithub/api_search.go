@@ -89,6 +89,12 @@ func (i *issue) matches(cl clause) bool {
 			return strings.EqualFold(i.Author, t.text)
 		case "assignee":
 			return i.assignedTo(t.text)
+		case "no":
+			return t.text == "assignee" && len(i.Assignees) == 0
+		case "head":
+			return i.pull != nil && strings.EqualFold(i.pull.head, t.text)
+		case "base":
+			return i.pull != nil && strings.EqualFold(i.pull.base, t.text)
 		}
 		return false
 	})

@@ -10,6 +10,7 @@ type Issue struct {
 	Number              int // set by the server
 	Author, Title, Body string
 	Labels, Assignees   []string
+	Milestone           string // its title, and its description too
 	Closed              bool
 	Reason              string // the state_reason, such as "not_planned"
 }
@@ -147,7 +148,7 @@ func (r *Repo) label(name string) string {
 func (r *Repo) addIssue(in Issue) *issue {
 	i := &issue{repo: r, id: r.s.newID(), created: r.s.now(), updated: r.s.now(), Issue: Issue{
 		Number: len(r.issues) + 1, Author: r.author(in.Author),
-		Title: in.Title, Body: in.Body, Assignees: slices.Clone(in.Assignees),
+		Title: in.Title, Body: in.Body, Milestone: in.Milestone, Assignees: slices.Clone(in.Assignees),
 	}}
 	r.issues = append(r.issues, i)
 	i.addLabels(i.Author, in.Labels)

@@ -74,7 +74,7 @@ type Commit struct {
 // File is a file at the commit that the CallResult names.
 type File struct {
 	Path string `json:"path"`
-	// SHA and Size are those of the blob, before anything is redacted.
+	// SHA and Size are those of the blob. SHA is empty if any of it is left out, since it would confirm a guess at a credential.
 	SHA  string `json:"sha"`
 	Size int    `json:"size"`
 	// Content has the lines that were asked for. It is empty if the file is Binary.
@@ -89,12 +89,11 @@ type Folder struct {
 	Entries []Entry `json:"entries"`
 }
 
-// Entry is a name in a folder.
+// Entry is a name in a folder. It has no id, for the reason given at File.
 type Entry struct {
 	Name string `json:"name" text:"line"`
 	// Type is file, dir, symlink or submodule.
 	Type string `json:"type"`
-	SHA  string `json:"sha"`
 	Size int    `json:"size"`
 }
 

@@ -98,15 +98,11 @@ func (s diffSide) label(prefix string) string {
 	return s.name(prefix)
 }
 
-func (s diffSide) shortID() string {
-	return fmt.Sprintf("%.12s", cmp.Or(s.SHA.String(), "000000000000"))
-}
-
+// gitPatch writes no index line, since the id of a blob would confirm a guess at a credential in it.
 func gitPatch(diff *result.Diff, from, to diffSide, lacksHunks bool) string {
 	var text strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
 	line("diff --git %s %s", from.name("a/"), to.name("b/"))
-	sharedMode := ""
 	switch {
 	case from.Mode == "":
 		line("new file mode %s", to.Mode)
@@ -114,14 +110,9 @@ func gitPatch(diff *result.Diff, from, to diffSide, lacksHunks bool) string {
 		line("deleted file mode %s", from.Mode)
 	case from.Mode != to.Mode:
 		line("old mode %s\nnew mode %s", from.Mode, to.Mode)
-	default:
-		sharedMode = " " + string(to.Mode)
 	}
 	if verb := map[string]string{"renamed": "rename", "copied": "copy"}[diff.Status]; verb != "" {
 		line("%s from %s\n%[1]s to %[3]s", verb, from.name(""), to.name(""))
-	}
-	if from.SHA != to.SHA {
-		line("index %s..%s%s", from.shortID(), to.shortID(), sharedMode)
 	}
 	if lacksHunks {
 		line("Binary files %s and %s differ", strings.TrimSuffix(from.label("a/"), "\t"), strings.TrimSuffix(to.label("b/"), "\t"))

@@ -77,7 +77,7 @@ func (a *getFile) Read(ctx context.Context, env *Env) (*Report, error) {
 func (a *getFile) showFile(env *Env, commit github.Resolved, blob name.SHA, data string) (*Report, error) {
 	report := newReport("%s in %s at %s: ", a.path, env.Repo.Name(), commit.SHA)
 	report.Meta.SHA = commit.SHA
-	value := &result.File{Path: a.path.String(), SHA: blob.String(), Size: len(data)}
+	value := &result.File{Path: a.path.String(), Size: len(data)}
 	item := report.add(fromCommit("file "+a.path.String(), commit)).holds(result.Item{File: value})
 	text, utf16 := env.DecodeUTF16(data)
 	if !inspect.IsText(text) {
@@ -86,6 +86,9 @@ func (a *getFile) showFile(env *Env, commit github.Resolved, blob name.SHA, data
 		return report, nil
 	}
 	view, secrets := env.Scanner.Redact(text)
+	if secrets == 0 { // the id would confirm a guess at what is redacted
+		value.SHA = blob.String()
+	}
 	lines := slices.Collect(strings.Lines(view))
 	first, last := max(a.first, 1), len(lines)
 	if a.last != 0 {
@@ -146,7 +149,7 @@ func (a *getFile) listFolder(ctx context.Context, env *Env, commit github.Resolv
 		}
 		if env.mayRead(path.Join(a.path.String(), entry.Name) + suffix) {
 			lines = append(lines, entry.Name+suffix+detail)
-			value.Entries = append(value.Entries, result.Entry{Name: entry.Name, Type: kind, SHA: entry.SHA.String(), Size: entry.Size})
+			value.Entries = append(value.Entries, result.Entry{Name: entry.Name, Type: kind, Size: entry.Size})
 		}
 	}
 	report := newReport("Folder %s in %s at %s: %s.", shownName, env.Repo.Name(), commit.SHA, inspect.Count(len(lines), "name"))
