@@ -202,7 +202,7 @@ func TestTextThatIsReadAgainAsDataIsNotNew(t *testing.T) {
 	issue := w.repo.AddIssue(fakegithub.Issue{Author: "mallory", Title: hostile(outsider), Body: hostile(outsider), Labels: []string{"a", "b"}, Milestone: "Soon"})
 	w.repo.AddComment(issue, "mallory", "And more")
 	known := func() (n int) {
-		if err := w.State.View(func(tx *store.Tx) { n = SHOWN }); err != nil {
+		if err := w.State.View(func(tx *store.Tx) { n = store.Shown.Count(tx, "") }); err != nil {
 			t.Fatal(err)
 		}
 		return n
