@@ -44,7 +44,7 @@ func (i *issue) sharedJSON() object {
 	if i.Milestone != "" {
 		self := i.repo.url() + "/milestones/1"
 		o["milestone"] = object{
-			"id": 1, "node_id": nodeID("MI", 1), "number": 1, "title": i.Milestone, "description": i.Milestone, "state": "open",
+			"id": 1, "node_id": nodeID("MI", i.repo.id), "number": 1, "title": i.Milestone, "description": i.Milestone, "state": "open",
 			"url": self, "html_url": i.repo.htmlURL() + "/milestone/1", "labels_url": self + "/labels", "creator": s.userJSON(i.repo.owner),
 			"open_issues": 1, "closed_issues": 0, "created_at": i.created, "updated_at": i.created, "closed_at": nil, "due_on": nil,
 		}
