@@ -92,3 +92,11 @@ func TestWaitsLeaveRoomForOtherCallsAndEndAtShutdown(t *testing.T) {
 		t.Errorf("it took %v", time.Since(began))
 	}
 }
+
+func TestAWaitEndsAtTheFirstFailureUnlessItIsForAll(t *testing.T) {
+	w := start(t)
+	w.startJob()
+	w.repo.AddStatus(branch, fakegithub.Status{State: "failure"})
+	w.call("ci_get_status", args{"ref": branch, "wait_seconds": 1}).Allowed().Says(": failure;").Omits("wait is over")
+	w.call("ci_get_status", args{"ref": branch, "wait_seconds": 1, "wait_for_all": true}).Allowed().Says(": failure;", "wait is over")
+}

@@ -115,3 +115,11 @@ func TestChecksSayWhetherTheyAreRequiredOnlyIfGitHubDoes(t *testing.T) {
 	w.GitHub.Inject(fakegithub.Fault{Path: "/repos/acme/web/branches/main", Status: 403})
 	equal(t, required("main"), []string{"test true", "lint unknown"})
 }
+
+func TestAListByAnotherAuthorDoesNotWaitForOurOwnIssue(t *testing.T) {
+	w := start(t)
+	w.call("github_create_issue", args{"title": "Ours"}).Allowed()
+	w.GitHub.ClearRequests()
+	w.data("github_list_issues", args{"author": "nobody"})
+	equal(t, len(w.GitHub.Requests()), 2) // the repository and the list
+}
