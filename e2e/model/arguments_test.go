@@ -58,9 +58,10 @@ type filler struct {
 
 // oftenGiven is the chance of an optional argument, where it is not one in four.
 var oftenGiven = map[string]int{
-	"seconds": 100, // the default would wait
-	"cursor":  0,   // calls follow the cursors that they get
-	"ref":     75, "view": 90, "add": 80, "body": 70, "path": 15, "base": 15, "dry_run": 12, "start_line": 8, "end_line": 8, "assignee": 5, "labels": 15,
+	"seconds":      100, // the default would wait
+	"cursor":       0,   // calls follow the cursors that they get
+	"wait_seconds": 0,   // CI does not move while a call waits
+	"ref":          75, "view": 90, "add": 80, "body": 70, "path": 15, "base": 15, "dry_run": 12, "start_line": 8, "end_line": 8, "assignee": 5, "labels": 15,
 }
 
 func (f *filler) object(s schema) arguments {

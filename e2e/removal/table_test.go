@@ -85,7 +85,7 @@ var removals = []removal{
 	{"redactions in a commit's diff", "pkg/inspect/diff.go", "lines.Shows(span[0], span[1])", "lines.Shows(span[0], span[1]) && false", toolTests},
 	{"unreadable paths in results", "pkg/inspect/source.go", "return denied\n", "return denied && false\n", toolTests},
 	{"credentials in writes", "pkg/policy/decide_content.go", `case text.Secret != "":`, "case false:", toolTests},
-	{"credentials in reads", "pkg/tools/page.go", "text, secrets = scanner.Redact(text)", "", toolTests},
+	{"credentials in reads", "pkg/tools/page_clean.go", "text, secrets = scanner.Redact(text)", "", toolTests},
 	{"redirects", "pkg/github/request.go", "return http.ErrUseLastResponse", "return nil", githubTests},
 	{"a ref's checked head", "pkg/github/graphql_refs.go", `"beforeOid": from.String(), `, "", githubTests},
 	{"a query's repository", "pkg/github/graphql.go", "(*reply).nodeID() != id", `(*reply).nodeID() != id && false`, githubTests},
@@ -207,4 +207,16 @@ var removals = []removal{
 	{"a clock that steps back", "pkg/audit/writer.go", " || w.size > 0 && now.Before(w.latest)", "", "./pkg/calls"},
 	{"damage that a search meets", "pkg/audit/seek.go", "} else if fault == nil {", "} else if false {", "./pkg/calls"},
 	{"markup in an approver's name", "pkg/notify/message.go", ".Rule, name(held.DecidedBy)", ".Rule, held.DecidedBy", "./pkg/notify"},
+
+	// Reads as data.
+	{"cleaning of data", "pkg/tools/page_data.go", "v.SetString(text); tag", "tag", toolTests},
+	{"the label of data", "pkg/tools/page_data.go", "; !item.withheld {", "; false {", toolTests},
+	{"a withheld item's values", "pkg/tools/withheld.go", "stub.holds(left)", "stub.holds(value)", toolTests},
+	{"new text that only data has", "pkg/tools/page_data.go", "*extra = append(*extra, text)", "", toolTests},
+	{"a fork's branch name in data", "pkg/tools/values.go", "if !value.FromFork {", "if true {", toolTests},
+	{"a list with bodies", "pkg/guard/show.go", " && !report.HasBodies", "", toolTests},
+	{"a fork's run", "pkg/tools/ci_runs.go", "err != nil || run.IsFromFork()", "err != nil", toolTests},
+	{"job and step names in a run", "pkg/tools/ci_runs.go", "if withNames {", "if withNames || true {", toolTests},
+	{"a run's name that is its title", "pkg/tools/ci_actions.go", " && run.Name != run.DisplayTitle", "", toolTests},
+	{"a guess through a blob's id", "pkg/tools/read_file.go", "if secrets == 0 {", "if true {", toolTests},
 }

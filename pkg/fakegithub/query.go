@@ -20,7 +20,7 @@ type clause []term
 var (
 	queryToken      = regexp.MustCompile(`(?:"[^"]*"|[^\s"])+`)
 	scopeQualifiers = []string{"repo", "org", "user"}
-	knownQualifiers = append(strings.Fields("is type state label author assignee in path filename extension language"), scopeQualifiers...)
+	knownQualifiers = append(strings.Fields("is type state label author assignee no head base in path filename extension language"), scopeQualifiers...)
 )
 
 // parseQuery reads GitHub's search syntax. Parentheses are ignored, and an unknown qualifier is text.

@@ -76,7 +76,7 @@ func lacksPosting(ws ownWrites, kind state.ProbeKind, q question, page []int64) 
 // lacksThread takes the numbers of issues or pull requests, which are listed newest first.
 func lacksThread(ws ownWrites, kind state.ProbeKind, q question, page []int) bool {
 	state := q.query.Get("state")
-	if !q.isFirstPage() || state == "closed" || slices.ContainsFunc([]string{"labels", "assignee", "since", "base"}, q.query.Has) {
+	if !q.isFirstPage() || state == "closed" || slices.ContainsFunc([]string{"labels", "assignee", "creator", "since", "base"}, q.query.Has) {
 		return false
 	}
 	_, head, byHead := strings.Cut(q.query.Get("head"), ":")

@@ -103,6 +103,10 @@ func TestWhatAFollowUpOutlasts(t *testing.T) {
 		"a restart":        func(w *world) { w.Restart(); readReported(w) },
 		"the same issue":   func(w *world) { w.Advance(time.Hour); readReported(w) },
 		"a trusted file":   func(w *world) { readme(w.Agent, w.Web).Allowed() },
+		"another app's failed check of its branch": func(w *world) {
+			w.Web.AddCheckRun(workBranch, fakegithub.CheckRun{Name: "coverage", Conclusion: "failure", Summary: "It fell."})
+			w.Call("ci_get_status", w.Web, args{"ref": w.Web.Head(workBranch)}).Says("It fell.")
+		},
 		"a maintainer's comment on the issue": func(w *world) {
 			w.Web.AddComment(reportedIssue, "maya", "Thanks")
 			readReported(w)

@@ -107,6 +107,8 @@ func (c *call) noteOutside(origin policy.Origin, texts []string) {
 	var ci state.BranchKey
 	if c.rules.IsOwnCI(origin) {
 		ci = state.BranchIn(repo.ID, origin.Branch)
+	} else if !origin.CheckOf.IsZero() {
+		ci = state.BranchIn(repo.ID, origin.CheckOf)
 	}
 	for _, text := range texts {
 		digest := sha256.Sum256(fmt.Appendf(nil, "%d %q %s", repo.ID, origin.What, text))

@@ -18,6 +18,8 @@ type Origin struct {
 	TitleOnly bool `json:"-"`
 	// Entry says how the text came to be in the result, unless it is what the caller named.
 	Entry Entry `json:"entry,omitzero"`
+	// CheckOf is set for a check's name, or the summary of one that is not from Actions, at the tip of that branch.
+	CheckOf name.Branch `json:"-"`
 	// Names are the repository's own branches whose names the text shows.
 	Names [2]name.Branch `json:"-"`
 
@@ -147,7 +149,7 @@ func Distinct(origins []Origin) []Origin {
 	seen := map[Origin]bool{}
 	for _, origin := range origins {
 		standing := origin
-		standing.What, standing.Posting, standing.Names, standing.By = "", flow.Posting{}, [2]name.Branch{}, ""
+		standing.What, standing.Posting, standing.Names, standing.By, standing.CheckOf = "", flow.Posting{}, [2]name.Branch{}, "", name.Branch{}
 		if !seen[standing] {
 			seen[standing], kept = true, append(kept, origin)
 		}

@@ -61,6 +61,8 @@ func (a *getStatus) readChecks(ctx context.Context, env *Env) (_ *Report, err er
 	addReasons(ctx, env, report, commit, failed)
 	addChecks(report, commit, "", ci.checks[len(failed):])
 
+	noteBranch(ctx, env, report, commit)
+
 	others := ci.otherRuns[:min(len(ci.otherRuns), maxOtherRuns)]
 	jobs, _ := jobsOf(ctx, env.Repo.Repo, others) // a run is listed without them
 	for i, run := range others {
@@ -71,6 +73,23 @@ func (a *getStatus) readChecks(ctx context.Context, env *Env) (_ *Report, err er
 		addChecks(report, commit, fmt.Sprintf("not counted (%s event): ", word(run.Event)), checks)
 	}
 	return report, nil
+}
+
+// noteBranch says whose CI the report so far is of, so that it does not end that branch's follow-up.
+func noteBranch(ctx context.Context, env *Env, report *Report, commit github.Resolved) {
+	if labels, _ := env.Scope(); commit.Branch.IsZero() && labels.IsUntrusted() {
+		tips, _ := env.Repo.Tips(ctx) // without them, it counts as new
+		for branch, tip := range tips {
+			if tip == commit.SHA && env.Policy.Branches.IsAgents(branch) {
+				commit.Branch = branch
+			}
+		}
+	}
+	for _, item := range report.Items {
+		if origin := &item.Origin; origin.Kind == policy.FromCommit || origin.Kind == policy.FromLog && origin.Author.Login == "" && origin.Branch.IsZero() {
+			origin.CheckOf = commit.Branch
+		}
+	}
 }
 
 func statusHeader(env *Env, commit github.Resolved, ci commitCI) *Report {
