@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,16 +23,48 @@ type Basis struct {
 	Protected Fingerprint `json:"protected"`
 	// LinkHosts are those of each principal's role, which are the only ones that a record names.
 	LinkHosts map[string][]string `json:"link_hosts,omitempty"`
-	// ReadRules and MaxResultBytes say which items a result holds, and MaxCallBytes which calls are parsed.
-	ReadRules      Fingerprint `json:"read_rules"`
-	MaxResultBytes int         `json:"max_result_bytes"`
-	MaxCallBytes   int64       `json:"max_call_bytes"`
+	// Outsiders and OwnCI are empty in the log of a release that had neither setting.
+	Outsiders Outsiders `json:"outsiders,omitzero"`
+	OwnCI     OwnCI     `json:"own_ci,omitzero"`
+	// Denied stands for repos.deny, which says which of a workspace's remotes are looked up.
+	Denied Fingerprint `json:"denied,omitzero"`
 	// Reviewers is the least permission with which a review approves a merge, if any does.
 	Reviewers Permission `json:"reviewers,omitzero"`
 
-	Window            time.Duration `json:"window,omitzero"`
+	Window      time.Duration `json:"window,omitzero"`
+	ApprovalTTL time.Duration `json:"approval_ttl"`
+
+	// PrincipalBasis is that of every principal that is not in ByPrincipal.
+	PrincipalBasis
+	ByPrincipal map[string]PrincipalBasis `json:"by_principal,omitempty"`
+}
+
+// PrincipalBasis is the part of a Basis that a principal or its role can set.
+type PrincipalBasis struct {
+	// ReadRules, MaxResultBytes and TrustedOnly say which items a result holds, and MaxCallBytes which calls are parsed.
+	ReadRules         Fingerprint   `json:"read_rules"`
+	MaxResultBytes    int           `json:"max_result_bytes"`
+	TrustedOnly       bool          `json:"trusted_only,omitzero"`
+	MaxCallBytes      int64         `json:"max_call_bytes"`
 	IdempotencyWindow time.Duration `json:"idempotency_window"`
-	ApprovalTTL       time.Duration `json:"approval_ttl"`
+	// Threads says that the threads that a run reads are noted, and Workspaces that a call's folder is.
+	Threads    bool `json:"threads,omitzero"`
+	Workspaces bool `json:"workspaces,omitzero"`
+}
+
+// For returns the basis of one principal's calls.
+func (b Basis) For(principal string) Basis {
+	b.PrincipalBasis = cmp.Or(b.ByPrincipal[principal], b.PrincipalBasis)
+	return b
+}
+
+func (p *Policy) basisOf(principal Principal) PrincipalBasis {
+	own := p.For(principal.Role)
+	return PrincipalBasis{
+		ReadRules:      fingerprintOfSets(patternTexts(own.Paths.denyRead), patternTexts(own.Paths.allowRead)),
+		MaxResultBytes: own.Limits.MaxResultBytes, MaxCallBytes: own.Limits.MaxCallBytes(), IdempotencyWindow: own.Limits.IdempotencyWindow,
+		TrustedOnly: principal.Role.TrustedOnly, Threads: principal.Role.Unattended.Threads > 0, Workspaces: principal.Workspaces,
+	}
 }
 
 // Basis returns the policy's basis.
@@ -42,10 +75,10 @@ func (p *Policy) Basis() Basis {
 		Authors:    fingerprintOfSets(p.Flow.TrustedUsers, p.Flow.TrustedAssociations),
 		TrustLogs:  p.Flow.TrustLogs,
 		Protected:  fingerprintOfSets(p.Branches.Protected.Strings()),
-		ReadRules:  fingerprintOfSets(patternTexts(p.Paths.denyRead), patternTexts(p.Paths.allowRead)),
+		Denied:     fingerprintOfSets(p.Repos.Deny.Strings()),
 
-		MaxResultBytes: p.Limits.MaxResultBytes, MaxCallBytes: p.Limits.MaxCallBytes(),
-		Window: p.Flow.Window, IdempotencyWindow: p.Limits.IdempotencyWindow, ApprovalTTL: p.Approvals.TTL,
+		Outsiders: p.Flow.Outsiders, OwnCI: p.Flow.OwnCI, Window: p.Flow.Window, ApprovalTTL: p.Approvals.TTL,
+		PrincipalBasis: p.basisOf(Principal{}), ByPrincipal: map[string]PrincipalBasis{},
 	}
 	for _, pattern := range p.Content.ExtraSecretPatterns {
 		basis.SecretPatterns = append(basis.SecretPatterns, FingerprintOf(pattern.String()))
@@ -54,6 +87,9 @@ func (p *Policy) Basis() Basis {
 	for _, principal := range p.Principals {
 		if hosts := principal.Role.Unattended.LinkHosts; len(hosts) > 0 {
 			basis.LinkHosts[principal.Name] = hosts
+		}
+		if own := p.basisOf(principal); own != basis.PrincipalBasis {
+			basis.ByPrincipal[principal.Name] = own
 		}
 	}
 	for _, pattern := range p.Repos.Allow {

@@ -19,9 +19,9 @@ type call struct {
 	caller state.Caller
 	scope  *scope
 	in     policy.Input
-	// was is the basis of the policy that decided it.
-	was      policy.Basis
-	old, now outcome
+	// was is the basis of the policy that decided it, and basis the new one's.
+	was, basis policy.Basis
+	old, now   outcome
 
 	role      policy.Role
 	req       policy.Request
@@ -29,6 +29,9 @@ type call struct {
 	gained    flow.Labels
 	key       callKey
 	mayRepeat bool
+	// offer is the follow-up that its approver could add, and behind the held call that it builds on.
+	offer  *policy.FollowUp
+	behind *heldCall
 	// lacks are the facts that its verdict depends on, and the log does not have.
 	lacks []string
 }
@@ -41,7 +44,20 @@ type outcome struct {
 // effects are what a verdict means for later calls.
 type effects struct {
 	private, untrusted, sent, held bool
-	drew                           effect.AnswerKind
+	limitedTo                      int64
+	drew                           draw
+	// read is a thread that the unattended allowance may cover from now on.
+	read state.ThreadKey
+}
+
+// draw is an answer on the unattended allowance. One on the run's trigger names no thread.
+type draw struct {
+	kind effect.AnswerKind
+	on   state.ThreadKey
+}
+
+func (e *effects) gain(l flow.Labels) {
+	e.private, e.untrusted, e.limitedTo = l.IsPrivate(), l.IsUntrusted(), l.LimitedTo
 }
 
 func (r *Replayer) newCall(record audit.Record) *call {
@@ -49,12 +65,16 @@ func (r *Replayer) newCall(record audit.Record) *call {
 	if in.Stage == "" {
 		in.Decision, in.Rule = policy.Decision(record.Decision), policy.Rule(record.Rule)
 	}
-	c := &call{Record: record, r: r, caller: callerOf(record), scope: r.scope(callerOf(record)), was: r.bases[record.Policy], in: in, req: in.Request}
+	caller := callerOf(record)
+	caller.Workspace = in.Workspace
+	c := &call{Record: record, r: r, caller: caller, scope: r.scope(caller), was: r.bases[record.Policy].For(record.Principal), in: in, req: in.Request}
 	c.facts = policy.Facts{Caller: in.Facts.Caller, Approved: in.Facts.Approved}
 	c.old.Verdict = Verdict{in.Decision, in.Rule, in.Request.Write && !in.Resumed && in.Decision != policy.Deny && in.Facts.Usage == nil &&
 		(c.Approval != "" || c.Decision == string(policy.Replayed) || kind == github.OutcomeUnknown || kind == github.LabelsDropped)}
-	if c.old.private, c.old.untrusted = in.Gained.IsPrivate(), in.Gained.IsUntrusted(); in.Facts.Usage != nil {
-		c.old.settle(in.Facts.Change, in.Waiver)
+	if c.old.gain(in.Gained); in.Facts.Usage != nil {
+		c.old.settle(in.Facts, in.Waiver)
+	} else if c.was.Threads {
+		c.old.read = c.threadRead()
 	}
 	if c.key = keyOf(record); r.held[c.Approval] != nil { // digests change with the release
 		c.key = r.held[c.Approval].key
@@ -64,15 +84,25 @@ func (r *Replayer) newCall(record audit.Record) *call {
 }
 
 // settle notes what the last verdict on a write sets in motion.
-func (o *outcome) settle(change *policy.Change, waiver policy.Waiver) {
+func (o *outcome) settle(facts policy.Facts, waiver policy.Waiver) {
+	change := facts.Change
 	o.held, o.sent = o.Decision == policy.ApprovalRequired, o.Decision == policy.Allow && (change == nil || !change.Nothing)
-	if o.sent && change != nil && waiver == policy.WaiverUnattended {
-		o.drew = change.Effects.Answer.Kind
+	switch {
+	case !o.sent || change == nil:
+	case waiver == policy.WaiverUnattended:
+		o.drew = draw{kind: change.Effects.Answer.Kind}
+	case waiver == policy.WaiverThreads:
+		o.drew = draw{change.Effects.Answer.Kind, answered(facts)}
 	}
 }
 
 // stopped reports whether the log's policy ended the call. Otherwise it ran its course or failed, as it would under any.
 func (c *call) stopped() bool { return c.in.Decision == policy.Deny || c.old.Repeat }
+
+// wasAdmitted reports whether the log's policy passed the call's arguments.
+func (c *call) wasAdmitted() bool {
+	return !c.stopped() || c.old.Repeat || c.in.Facts.Labels != nil || c.in.Facts.Repo != nil || c.in.Facts.RepoMissing
+}
 
 func (c *call) lack(fact string) { c.lacks = append(c.lacks, fact) }
 
@@ -96,15 +126,7 @@ func (c *call) passes() bool {
 }
 
 func (c *call) decide() {
-	// By name, since a uid means little on another machine, or else by uid, since the principal may be new or renamed.
-	principal, listed := c.r.policy.Principals[c.Principal]
-	if !listed {
-		principal, listed = c.r.policy.PrincipalOf(c.req.UID, c.req.Group)
-		listed = listed && !slices.Contains(c.was.Principals, principal.Name)
-	}
-	if c.req.UID, c.req.Group, c.role = principal.UID, principal.Group, principal.Role; !listed {
-		c.req.UID, c.req.Group = policy.NoUser, 0
-	}
+	principal, listed := c.identify()
 	switch in := c.in; {
 	case in.Stage == "":
 		c.giveUp("the record's input cannot be read")
@@ -112,6 +134,8 @@ func (c *call) decide() {
 		c.now.Verdict, c.gained = c.old.Verdict, in.Gained // no policy was asked, its run ended meanwhile, or nothing has changed
 	case listed && principal.Runs && c.Principal == "":
 		c.giveUp("the log does not say whether a user who was no principal gave a run token")
+	case !listed && slices.ContainsFunc(c.r.policy.LocalPrincipals(), c.isNewGroup):
+		c.giveUp("the log does not say which groups its user is in")
 	case in.Resumed:
 		c.carryOut()
 	default:
@@ -120,12 +144,12 @@ func (c *call) decide() {
 	if c.in.Resumed || c.in.Gained.IsZero() && (c.Rule == string(policy.RuleDaemonUnavailable) || c.Rule == string(policy.RuleAuditUnavailable)) {
 		c.gained = c.in.Gained // labels that cannot be saved are not set
 	}
-	c.now.private, c.now.untrusted = c.gained.IsPrivate(), c.gained.IsUntrusted()
+	c.now.gain(c.gained)
 	c.remember()
 }
 
 func (c *call) serve() {
-	s, window := c.scope, c.r.basis.Window
+	s, window := c.scope, c.basis.Window
 	if c.Run == "" && window > 0 && c.TS.Sub(s.active) >= window && (s.differs || window != c.was.Window) && !s.Scope.Labels.IsZero() {
 		c.doubtLabels("flow.window may have passed before it, and connections are not in the log")
 	}
@@ -139,7 +163,10 @@ func (c *call) serve() {
 		c.r.recounted[s.uid] = c.r.recounted[s.uid] || c.now.Rule.TurnsAway() != c.in.Rule.TurnsAway()
 		return !c.now.Rule.TurnsAway()
 	})
-	switch c.checkPatterns(); {
+	if c.checkPatterns(); passes || c.wasAdmitted() {
+		c.checkWorkspace()
+	}
+	switch {
 	case !passes, c.in.Stage == policy.StageCaller && !c.stopped():
 	case c.in.Stage == policy.StageCaller:
 		c.giveUp("it was turned away before its arguments were read")
@@ -157,7 +184,7 @@ func (c *call) serve() {
 
 // repeats reports whether a write is answered with an identical one's result, with no look at labels or usage.
 func (c *call) repeats() bool {
-	earlier, was, now := c.earlier(), c.was.IdempotencyWindow, c.r.basis.IdempotencyWindow
+	earlier, was, now := c.earlier(), c.was.IdempotencyWindow, c.basis.IdempotencyWindow
 	compared := c.old.Repeat || c.was.Mode != policy.ModeDryRun && (!c.stopped() || c.in.Facts.Labels != nil || c.in.Stage != policy.StageStatic)
 	switch {
 	case c.r.policy.Previews(c.req):
@@ -180,7 +207,7 @@ func (c *call) carryOut() {
 		c.lack(h.unsure)
 	case h.verdict.Decision != policy.ApprovalRequired:
 		c.now.Verdict = h.verdict
-	case c.r.basis.ApprovalTTL < c.was.ApprovalTTL && c.TS.After(h.expires):
+	case c.basis.ApprovalTTL < c.was.ApprovalTTL && c.TS.After(h.expires):
 		c.now.Verdict = Verdict{Decision: policy.Deny, Rule: policy.RuleApprovalExpired}
 	default:
 		c.judge(&h.found)
@@ -208,19 +235,9 @@ func (c *call) judge(s *scope) {
 	case !c.visit(labels):
 	case !c.req.Write:
 		c.show()
+		c.noteThread()
 	case recorded.Usage != nil || c.stopped():
-		usage, undecided := c.usage(s)
-		c.facts.Change, c.facts.Usage, c.facts.Opened = c.change(), &usage, &policy.Opened{}
-		verdict := policy.Decide(c.r.policy, c.req, c.facts)
-		c.now.Verdict = Verdict{Decision: verdict.Decision, Rule: verdict.Rule()}
-		if c.now.settle(c.facts.Change, verdict.Waiver); verdict.Decision == policy.DryRun {
-			c.show()
-		} else if undecided && c.now.Rule == policy.RuleMaxPending {
-			c.lack("the log cannot say how many held calls would still be waiting")
-		}
-		if s.unsureUsage != "" && (usage.Writes >= c.r.policy.Limits.MaxWrites || c.mayDraw()) {
-			c.lack(s.unsureUsage)
-		}
+		c.decideWrite(s)
 	}
 }
 
@@ -246,20 +263,4 @@ func (c *call) visit(labels flow.Labels) bool {
 		c.facts.Labels, c.facts.LargestFile = &labels, recorded.LargestFile
 	}
 	return c.passes()
-}
-
-// usage also reports whether it counts as pending a call that an operator may have decided.
-func (c *call) usage(s *scope) (usage policy.Usage, undecided bool) {
-	if !s.differs && c.in.Facts.Usage != nil {
-		return *c.in.Facts.Usage, false
-	}
-	if usage = s.Budget.Usage(0, c.TS); c.in.Resumed { // it was charged when it was held
-		return policy.Usage{Comments: usage.Comments, Reviews: usage.Reviews}, false
-	}
-	for _, h := range c.r.held {
-		if h.owner == c.caller.Scope() && h.pending && c.TS.Before(h.expires) {
-			usage.Pending, undecided = usage.Pending+1, undecided || !h.logged
-		}
-	}
-	return usage, undecided
 }

@@ -30,6 +30,8 @@ func TestScriptsUseEveryTool(t *testing.T) {
 
 func TestALogUnderItsOwnPolicyIsUnchanged(t *testing.T) {
 	t.Parallel()
+	met := map[string]int{}
+	defer func() { t.Log(met) }()
 	rapid.Check(t, func(rt *rapid.T) {
 		own := settings{}.turned(rt, 0, 8)
 		st := newStage(t, rt, own)
@@ -38,6 +40,15 @@ func TestALogUnderItsOwnPolicyIsUnchanged(t *testing.T) {
 			st.approvals[i] = st.play(s)
 		}
 		st.stateFails.Store(0)
+		for _, record := range st.Records() {
+			if in := policy.ParseInput(record.Input); in.Waiver != "" {
+				met[string(in.Waiver)]++
+			} else if in.Facts.Change != nil && in.Facts.Change.Behind != "" {
+				met["stacked"]++
+			} else if record.Phase == audit.PhaseSystem {
+				met[record.Rule]++
+			}
+		}
 		// The comment gives it another hash, so nothing can be taken on trust.
 		for _, finding := range st.replay(append(own.lines(), "# the same")...) {
 			if finding.Status != replay.Unchanged {
@@ -47,16 +58,19 @@ func TestALogUnderItsOwnPolicyIsUnchanged(t *testing.T) {
 	})
 }
 
-// decided is what a step's records say: of its own call, and of a held call that it carried out.
+// part is a step's own call, which has no tool here, or a held call that it carried out.
+type part struct{ resumedTool string }
+
+// decided is what a step's records say: of its own call, and of held calls that it carried out.
 type decided struct {
-	seqs     map[bool]uint64
-	verdicts map[bool]replay.Verdict
+	seqs     map[part]uint64
+	verdicts map[part]replay.Verdict
 	// failed says that GitHub's data ended the call.
-	sent, failed bool
+	sent, held, failed bool
 }
 
 func decidedIn(t *rapid.T, records []audit.Record) decided {
-	d := decided{seqs: map[bool]uint64{}, verdicts: map[bool]replay.Verdict{}}
+	d := decided{seqs: map[part]uint64{}, verdicts: map[part]replay.Verdict{}}
 	for _, record := range records {
 		if record.Input == nil || record.Phase != audit.PhaseDecision && record.Phase != audit.PhaseIntent {
 			continue
@@ -65,7 +79,12 @@ func decidedIn(t *rapid.T, records []audit.Record) decided {
 		if err := json.Unmarshal(record.Input, &in); err != nil {
 			t.Fatal(err)
 		}
-		d.seqs[in.Resumed], d.verdicts[in.Resumed] = record.Seq, replay.Verdict{Decision: in.Decision, Rule: in.Rule}
+		var p part
+		if in.Resumed {
+			p.resumedTool = record.Tool
+		}
+		d.held = d.held || in.Decision == policy.ApprovalRequired
+		d.seqs[p], d.verdicts[p] = record.Seq, replay.Verdict{Decision: in.Decision, Rule: in.Rule}
 		d.sent = d.sent || record.Phase == audit.PhaseIntent
 		d.failed = d.failed || in.Stage == policy.StageRepo && (in.Decision == policy.Allow || in.Rule == policy.RuleMaxFileBytes) || in.Stage == policy.StageStatic && record.Decision == string(policy.Failed)
 	}
@@ -95,7 +114,8 @@ func TestAKnownVerdictIsWhatTheOtherPolicyReallyGives(t *testing.T) {
 			if script[i] = s; s.do == "wait" && a.approvals[s.about] == "" { // the same call in both
 				s.about = -1
 			}
-			a.approvals[i], b.approvals[i] = a.play(s), b.play(s)
+			a.approvals[i] = a.play(s)
+			b.approvals[i] = b.mirror(a, s)
 			if (a.agents[s.agent] == nil) != (b.agents[s.agent] == nil) { // the job would have failed at its start
 				break
 			}
@@ -113,15 +133,15 @@ func TestAKnownVerdictIsWhatTheOtherPolicyReallyGives(t *testing.T) {
 			}
 			inA, inB := decidedIn(rt, logA[ends[i][0]:end[0]]), decidedIn(rt, logB[ends[i][1]:end[1]])
 			// A call that A never made is taken to work, and one that failed to fail again, though a preview needs no branch.
-			if inB.failed && !inA.failed || inA.failed && inB.verdicts[false].Decision == policy.DryRun {
+			if inB.failed && !inA.failed || inA.failed && inB.verdicts[part{}].Decision == policy.DryRun {
 				return
 			}
-			onlyBSent = onlyBSent || inB.sent && !inA.sent
+			onlyBSent = onlyBSent || inB.sent && !inA.sent || inB.held && !inA.held && !inA.sent
 			rt.Logf("%d: %v; A %v, B %v", i, script[i], inA, inB)
-			for resumed, seq := range inA.seqs {
-				finding := findings[seq]
-				really, made := inB.verdicts[resumed]
-				if !made || resumed && (a.approvals[script[i].about] == "" || script[i].do != "approve") {
+			for p, seq := range inA.seqs {
+				finding, resumed := findings[seq], p != part{}
+				really, made := inB.verdicts[p]
+				if !made || resumed && (a.approvals[script[i].about] == "" || script[i].do != "approve" && script[i].do != "follow up") {
 					continue
 				}
 				claimed := finding.Possible

@@ -117,21 +117,27 @@ func (r *Replayer) follow(record audit.Record) {
 			r.limiter, r.recounted = &traffic.Limiter{}, map[uint32]bool{}
 		}
 	case audit.ActionRunStart:
-		r.startRun(record)
+		r.start(record, callerOf(record))
+	case audit.EventWorkspace:
+		r.start(record, named(record))
+	case audit.ActionFollowUp:
+		r.followUp(record)
 	case audit.ActionRunEnd, audit.EventRunExpired:
 		delete(r.scopes, state.ScopeID(record.Run))
 	case audit.ActionReset:
-		var whose state.Caller
-		_ = json.Unmarshal(record.Args, &whose) // the guard wrote them
-		r.scope(whose).clear()
+		r.scope(named(record)).clear()
 	case audit.EventLabelsExpired:
-		if s, window := r.scope(callerOf(record)), r.basis.Window; window > 0 && window <= r.bases[record.Policy].Window {
+		if s, window := r.scope(named(record)), r.basis.Window; window > 0 && window <= r.bases[record.Policy].Window {
 			s.clear()
 		} else {
 			s.differs = true
 		}
 	case audit.ActionDeny:
 		delete(r.held, record.Approval)
+	case audit.EventHeldVoid:
+		if h := r.held[record.Approval]; h != nil {
+			h.pending, h.logged = h.pending && !h.behind, false
+		}
 	case audit.EventFlood:
 		for _, s := range r.scopes {
 			if s.uid == callerOf(record).UID && r.recounted[s.uid] { // the new policy may have admitted them

@@ -12,6 +12,7 @@ import (
 	"github.com/repoward/repoward/pkg/guard/guardtest"
 	"github.com/repoward/repoward/pkg/launch"
 	"github.com/repoward/repoward/pkg/policy"
+	"github.com/repoward/repoward/pkg/replay"
 	"github.com/repoward/repoward/pkg/state"
 )
 
@@ -48,12 +49,14 @@ func merge(w *world) {
 	w.Call("github_merge_pull_request", w.Web, args{"number": number, "head_sha": head})
 }
 
-// Each of want is a finding as show words it; an unknown one may be cut short.
-var examples = map[string]struct {
+type example struct {
 	before, after string
 	play          func(*world)
-	want          []string
-}{
+	// Each of want is a finding as show words it; an unknown one may be cut short.
+	want []string
+}
+
+var examples = map[string]example{
 	"a denied read no longer labels": {
 		after: `repos: {allow: ["acme/*"], deny: [acme/vault]}`,
 		play:  func(w *world) { w.Call("github_get_repo", w.Vault, nil); w.Comment(w.Web, "x") },
@@ -257,7 +260,7 @@ var examples = map[string]struct {
 			w.Approve(w.Comment(w.Web, "x"))
 			w.Comment(w.Web, "x").Allowed()
 			other := w.As(guardtest.OtherUID)
-			other.Call("github_get_issue", w.Web, args{"number": 1})
+			other.Call("github_get_issue", w.Web, args{"number": 1, "trusted_only": false})
 			label(other, w.Web)
 		},
 		want: []string{"allow", heldUntrusted + " > allow", "allow", "allow", "allow", heldUntrusted + " > allow"},
@@ -308,21 +311,28 @@ var examples = map[string]struct {
 	},
 }
 
-func TestExamples(t *testing.T) {
+func TestExamples(t *testing.T) { playAll(t, examples) }
+
+func wantFindings(t *testing.T, findings []replay.Finding, want ...string) {
+	t.Helper()
+	var got []string
+	for _, finding := range findings {
+		got = append(got, show(finding))
+	}
+	if !slices.EqualFunc(got, want, func(got, want string) bool {
+		return got == want || strings.Contains(want, "?") && strings.HasPrefix(got, want)
+	}) {
+		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func playAll(t *testing.T, examples map[string]example) {
 	for name, example := range examples {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := wrap(guardtest.Start(t, example.before))
 			example.play(w)
-			var got []string
-			for _, finding := range w.replay(example.after) {
-				got = append(got, show(finding))
-			}
-			if !slices.EqualFunc(got, example.want, func(got, want string) bool {
-				return got == want || strings.Contains(want, "?") && strings.HasPrefix(got, want)
-			}) {
-				t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(example.want, "\n"))
-			}
+			wantFindings(t, w.replay(example.after), example.want...)
 			if w.Guard.Policy().Hash == w.ParsePolicy(example.before).Hash {
 				w.wantUnchanged(t, example.before)
 			}

@@ -21,6 +21,7 @@ const (
 	reviewed
 	merged
 	closed
+	agentsPull
 	firstTrigger
 	maxRuns = 4
 )
@@ -50,15 +51,16 @@ func furnish(repo *fakegithub.Repo) site {
 	pull(repo, "to-review")
 	pull(repo, "to-merge")
 	repo.AddIssue(fakegithub.Issue{Author: "maya", Title: "Close me"})
+	pull(repo, "agent/work")
 	for i := range maxRuns {
 		repo.AddIssue(fakegithub.Issue{Author: []string{"mallory", "maya"}[i%2], Title: "Trigger"})
 	}
-	for _, branch := range []string{"agent/work", "agent/ready", "agent/old", "agent/locked"} {
+	for _, branch := range []string{"agent/ready", "agent/old", "agent/locked"} {
 		repo.Commit(branch, "Work", files{"notes.txt": branch})
 	}
 	repo.Protect("agent/locked")
 	repo.SetCollaborator("rita", fakegithub.Write)
-	return site{repo, repo.AddRun(fakegithub.Run{Jobs: []fakegithub.Job{{Name: "test", Conclusion: "failure", Log: "##[error]no\n"}}})}
+	return site{repo, repo.AddRun(fakegithub.Run{Actor: "maya", Jobs: []fakegithub.Job{{Name: "test", Conclusion: "failure", Log: "##[error]no\n"}}})}
 }
 
 // sample is a call that any agent can make to any site.
@@ -90,6 +92,8 @@ var (
 		{tool: "github_get_file", args: args{"path": "big.txt"}}, {tool: "github_get_file", args: args{"path": "README.md", "ref": "pull/6/head"}},
 		{tool: "github_get_issue", args: args{"number": 1}}, {tool: "github_get_issue", args: args{"number": 999}},
 		{tool: "github_get_issue", args: args{"number": byOutsider}}, {tool: "github_get_issue", args: args{"number": byOutsider, "trusted_only": true}},
+		{tool: "github_get_issue", args: args{"number": mixed, "trusted_only": false}}, {tool: "github_list_issues", args: args{"trusted_only": false}, seesWrites: true},
+		{tool: "github_get_pull_request", args: args{"number": agentsPull}, seesWrites: true},
 		{tool: "github_get_issue", args: args{"number": mixed}}, {tool: "github_get_issue", args: args{"number": byConcealed}},
 		{tool: "github_get_pull_request", args: args{"number": ownPull, "view": "threads"}}, {tool: "github_get_pull_request", args: args{"number": ownPull}},
 		{tool: "github_get_pull_request", args: args{"number": forkPull, "view": "diff"}},
@@ -122,6 +126,14 @@ var (
 		{tool: "github_merge_pull_request", args: args{"number": merged, "head_sha": headOf("to-merge")}, once: true},
 		{tool: "ci_rerun_failed_jobs", args: args{"run_id": runID{}}, once: true},
 	}
+	// The parts of episodes.
+	ownLog    = sample{tool: "ci_get_job_logs", args: args{"job_id": jobID{}}}
+	outsiders = sample{tool: "github_get_issue", args: args{"number": byOutsider}}
+	stacked   = []sample{
+		{tool: "github_create_branch", args: args{"branch": "agent/stack"}, once: true},
+		{tool: "github_commit_files", args: args{"branch": "agent/stack", "message": "Stack", "files": content}, once: true, seesWrites: true},
+		{tool: "github_create_pull_request", args: args{"head": "agent/stack", "title": "Stack"}, once: true, seesWrites: true},
+	}
 	siteNames = []string{"acme/web", "acme/vault", "acme/wiki", "oss/lib", "acme/missing"}
 )
 
@@ -131,6 +143,8 @@ type step struct {
 	sample
 	// agent counts the three users without runs, then the runs.
 	agent, site int
+	// folder 0 is a clone of the first site, and 1 of the second.
+	folder int
 	// about is the earlier step whose held call it concerns, and n picks a variant.
 	about, n int
 	together []step
@@ -144,10 +158,24 @@ func (s step) String() string {
 }
 
 var (
-	orderly = slices.Concat(slices.Repeat([]string{"call"}, 16), slices.Repeat([]string{"repeat", "approve"}, 3),
-		[]string{"start", "end", "wait", "deny", "reset", "restart", "advance", "advance", "review"})
+	orderly = slices.Concat(slices.Repeat([]string{"call"}, 16), slices.Repeat([]string{"repeat", "approve", "episode"}, 3),
+		[]string{"start", "end", "follow up", "wait", "deny", "reset", "restart", "advance", "advance", "review"})
 	unruly = slices.Concat(orderly, slices.Repeat([]string{"together", "fault"}, 3), []string{"audit fails", "state fails", "flip", "erase", "reload", "sweep"})
 )
+
+// drawEpisode returns steps that seldom meet by chance. A sample with no tool stands for a decision on the write before it.
+func drawEpisode(t *rapid.T) []sample {
+	comment := func(number int) sample {
+		return sample{tool: "github_comment", args: args{"number": number, "body": oneOf(t, []string{"one", "two", "three", "four", "five", "/deploy"})}}
+	}
+	label := oneOf(t, []sample{ownLog, outsiders})
+	return oneOf(t, [][]sample{
+		{ownLog, comment(agentsPull), oneOf(t, reads), comment(agentsPull), oneOf(t, changes)},
+		{outsiders, comment(agentsPull), {}, comment(agentsPull), oneOf(t, reads), comment(agentsPull)},
+		{oneOf(t, []sample{label, outsiders, reads[0]}), stacked[0], stacked[1], stacked[2], {}},
+		{label, {tool: "github_get_issue", args: args{"number": closed}}, comment(closed), comment(closed), outsiders, comment(byOutsider)},
+	})
+}
 
 // drawScript keeps mostly to one agent and two sites, so that its steps bear on
 // each other. A script for twins makes no write twice that is marked once.
@@ -155,21 +183,29 @@ func drawScript(t *rapid.T, kinds []string, twins bool) (script []step) {
 	agent, runs, sites := 0, 0, []int{uniform(t, 3), uniform(t, 4)}
 	var writes []int
 	used := map[string]bool{}
+	isAgain := func(s step) (again bool) {
+		key := fmt.Sprint(s.tool, s.site, s.args["branch"], s.args["head"])
+		again, used[key] = twins && s.once && used[key], used[key] || s.once
+		return again
+	}
+	add := func(s step) {
+		if s.do == "call" && !slices.ContainsFunc(reads, func(read sample) bool { return read.tool == s.tool }) {
+			writes = append(writes, len(script))
+		}
+		script = append(script, s)
+	}
 	call := func() step {
-		s := step{do: "call", agent: agent, site: oneOf(t, []int{sites[0], sites[0], sites[0], sites[0], sites[1], uniform(t, len(siteNames))})}
+		s := step{do: "call", agent: agent, folder: uniform(t, 8) / 7, site: oneOf(t, []int{sites[0], sites[0], sites[0], sites[0], sites[1], uniform(t, len(siteNames))})}
 		if uniform(t, 10) == 0 {
 			s.agent = uniform(t, 3+runs)
 		}
 		s.sample = oneOf(t, oneOf(t, [][]sample{reads, reads, answers, answers, changes}))
-		if key := fmt.Sprint(s.tool, s.site); twins && s.once {
-			if used[key] {
-				s.sample = answers[0]
-			}
-			used[key] = true
+		if isAgain(s) {
+			s.sample = answers[0]
 		}
 		return s
 	}
-	for i := range rapid.IntRange(1, 40).Draw(t, "more steps") + 10 {
+	for i := range rapid.IntRange(1, 30).Draw(t, "more steps") + 10 {
 		s := step{do: oneOf(t, kinds), agent: agent, site: sites[0], n: uniform(t, 12)}
 		if i == 0 && s.n < 4 {
 			s.do, s.n = "start", uniform(t, 12)
@@ -189,10 +225,18 @@ func drawScript(t *rapid.T, kinds []string, twins bool) (script []step) {
 		case s.do == "together":
 			s.together = []step{call(), call(), call(), {do: oneOf(t, []string{"approve", "reset", "end", "sweep"}), agent: agent, about: s.about}}
 		}
-		if s.do == "call" && !slices.ContainsFunc(reads, func(read sample) bool { return read.tool == s.tool }) {
-			writes = append(writes, i)
+		if s.do != "episode" {
+			add(s)
+			continue
 		}
-		script = append(script, s)
+		for _, part := range drawEpisode(t) {
+			if s.do, s.sample = "call", part; part.tool == "" {
+				s.do, s.about = oneOf(t, []string{"follow up", "follow up", "approve", "deny"}), len(script)-1-uniform(t, 3)/2
+			} else if isAgain(s) {
+				break
+			}
+			add(s)
+		}
 	}
 	return script
 }

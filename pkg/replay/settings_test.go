@@ -12,10 +12,14 @@ import (
 var knobs = map[string][]string{
 	"mode":         {"live", "live", "live", "dry_run"},
 	"other":        {"other: {user: 41002, role: maintainer}", "renamed: {user: 41002, role: reader}", "other: {user: 41002, role: bot}, new: {user: 41009, role: bot}"},
+	"scope":        {"", "", ", scope: workspace"},
+	"role_rules":   {"", ", paths: {deny_read: [src/]}", ", limits: {max_writes: 2, idempotency_window: 1m}", ", limits: {max_result_bytes: 4000}", ", pull_requests: {allow_merge: false}"},
+	"outsiders":    {"withhold", "show"},
+	"own_ci":       {"continue", "hold"},
 	"inherits":     {"maintainer", "maintainer", "contributor", "reader"},
-	"approval":     {"[]", "[github_comment]", "[github_create_issue, github_commit_files]"},
+	"approval":     {"[]", "[github_comment]", "[github_create_branch]", "[github_create_issue, github_commit_files]"},
 	"trusted_only": {"false", "false", "true"},
-	"unattended":   {"{comments: 1, labels: [bug]}", "{}", "{comments: 2, reviews: 1}", "{comments: 2, deny_patterns: [one]}"},
+	"unattended":   {"{threads: 1, comments: 1, labels: [bug]}", "{comments: 1, labels: [bug]}", "{threads: 2, comments: 2}", "{}", "{comments: 2, reviews: 1}", "{comments: 2, deny_patterns: [one]}"},
 	"repos": {
 		`{allow: ["acme/*"], read_only: ["*/*"]}`, `{allow: ["acme/*", "oss/*"]}`, `{allow: ["acme/*"], deny: [acme/vault]}`,
 		`{allow: [acme/web, acme/wiki], read_only: ["*/*"]}`, `{allow: ["acme/*"], read_only: [acme/wiki, oss/lib]}`,
@@ -50,9 +54,11 @@ func (s settings) turned(t *rapid.T, least, most int) settings {
 	for knob, values := range knobs {
 		next[knob] = values[0]
 	}
-	maps.Copy(next, s)
+	if maps.Copy(next, s); len(s) == 0 && uniform(t, 4) == 0 { // a setting that is worth having on both sides
+		next["scope"] = knobs["scope"][2]
+	}
 	for range least + uniform(t, most-least+1) {
-		knob := oneOf(t, knobNames)
+		knob := oneOf(t, slices.Concat(knobNames, []string{"outsiders", "own_ci", "unattended", "approval", "users"}))
 		next[knob] = oneOf(t, slices.DeleteFunc(slices.Clone(knobs[knob]), func(value string) bool { return value == next[knob] }))
 	}
 	return next
@@ -60,13 +66,14 @@ func (s settings) turned(t *rapid.T, least, most int) settings {
 
 func (s settings) lines() []string {
 	text := `mode: $mode
-principals: {agent: {user: 41001, role: bot}, ci: {user: 41003, role: bot, runs: true}, $other}
-roles: {bot: {inherits: $inherits, tools: [github_comment, github_label_issue, github_review_pull_request, github_create_issue, github_commit_files], require_approval: $approval, trusted_only: $trusted_only, unattended: $unattended}}
+single_user: true
+principals: {agent: {user: 41001, role: bot$scope}, ci: {user: 41003, role: bot, runs: true}, $other}
+roles: {bot: {inherits: $inherits, tools: [github_comment, github_label_issue, github_review_pull_request, github_create_issue, github_commit_files, github_create_branch], require_approval: $approval, trusted_only: $trusted_only, unattended: $unattended$role_rules}}
 repos: $repos
 branches: $branches
 paths: $paths
 pull_requests: $pulls
-flow: {on_untrusted: $on_untrusted, trusted_users: $users, trusted_associations: $associations, trust_logs: $trust_logs, $private, window: $window}
+flow: {outsiders: $outsiders, own_ci: $own_ci, on_untrusted: $on_untrusted, trusted_users: $users, trusted_associations: $associations, trust_logs: $trust_logs, $private, window: $window}
 approvals: {ttl: $ttl, max_pending: $max_pending, github_review: {enabled: $review}}
 limits: {max_writes: $max_writes, $sizes, idempotency_window: $idempotency}
 rate_limits: {default: {per_minute: $rate}}

@@ -9,11 +9,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/repoward/repoward/pkg/audit"
+	"github.com/repoward/repoward/pkg/checkout"
 	"github.com/repoward/repoward/pkg/fakegithub"
 	"github.com/repoward/repoward/pkg/guard"
 	"github.com/repoward/repoward/pkg/guard/guardtest"
 	"github.com/repoward/repoward/pkg/launch"
 	"github.com/repoward/repoward/pkg/name"
+	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/state"
 )
 
@@ -38,6 +40,7 @@ type stage struct {
 	agents [3 + maxRuns]*guardtest.Agent
 	// approvals has the id that each step was given, and appended counts the records.
 	approvals              map[int]state.ApprovalID
+	decided                guard.Decided
 	appended               atomic.Uint64
 	auditFails, stateFails atomic.Int32
 }
@@ -74,6 +77,23 @@ func (st *stage) firstHeld(step int) int {
 	return step
 }
 
+// mirror takes the step that another stage has just taken. Its operator approves the same calls, and adds the same follow-up.
+func (st *stage) mirror(other *stage, s step) state.ApprovalID {
+	if s.do == "approve" || s.do == "follow up" {
+		for _, ahead := range other.decided.Ahead {
+			for i, id := range other.approvals {
+				if id == ahead.ID && other.firstHeld(i) == i {
+					st.play(step{do: "approve", about: i})
+				}
+			}
+		}
+		if other.decided.FollowUp == nil {
+			s.do = "approve"
+		}
+	}
+	return st.play(s)
+}
+
 func (st *stage) call(s step) state.ApprovalID {
 	agent, at := st.agents[s.agent], st.sites[s.site%len(st.sites)]
 	if agent == nil {
@@ -99,10 +119,13 @@ func (st *stage) call(s step) state.ApprovalID {
 			filled[key] = value
 		}
 	}
-	st.Guard.Connect(state.Caller{UID: agent.UID})
-	defer st.Guard.Disconnect(state.Caller{UID: agent.UID})
-	return agent.Call(s.tool, nil, filled).Approval
+	caller := st.Guard.Identify(policy.UserOf(agent.UID), st.folder(s.folder).Dir)
+	st.Guard.Connect(caller)
+	defer st.Guard.Disconnect(caller)
+	return st.callIn(st.folder(s.folder), agent, s.tool, filled).Approval
 }
+
+func (st *stage) folder(n int) checkout.Checkout { return st.cloneOf(st.sites[n].Repo) }
 
 func (st *stage) startRun(s step) {
 	at, n := nameOf(st.sites[s.site].Repo), s.agent-3
@@ -134,7 +157,9 @@ func (st *stage) play(s step) (approval state.ApprovalID) {
 		}
 		st.call(s)
 	case "approve":
-		_, _ = st.Guard.Approve(ctx, by, held, 0)
+		st.decided, _ = st.Guard.Approve(ctx, by, held, 0)
+	case "follow up":
+		st.decided, _ = st.Guard.Approve(ctx, by, held, time.Hour)
 	case "deny":
 		_, _ = st.Guard.Deny(ctx, by, held, "")
 	case "start":
@@ -144,7 +169,7 @@ func (st *stage) play(s step) (approval state.ApprovalID) {
 			_, _, _ = st.Guard.EndRun(by, string(agent.Run), false)
 		}
 	case "reset":
-		_, _ = st.Guard.Reset(by, guard.ScopeName{Principal: "agent"}, true)
+		_, _ = st.Guard.Reset(by, guard.ScopeName{Principal: "agent", Current: st.folder(0).Dir}, true)
 	case "restart", "reload":
 		st.auditFails.Store(0)
 		if st.stateFails.Store(0); s.do == "restart" {

@@ -1,13 +1,17 @@
 package replay_test
 
 import (
+	"context"
 	"strings"
 	"time"
 
 	"github.com/repoward/repoward/pkg/audit"
+	"github.com/repoward/repoward/pkg/checkout"
 	"github.com/repoward/repoward/pkg/fakegithub"
+	"github.com/repoward/repoward/pkg/guard"
 	"github.com/repoward/repoward/pkg/guard/guardtest"
 	"github.com/repoward/repoward/pkg/name"
+	"github.com/repoward/repoward/pkg/policy"
 	"github.com/repoward/repoward/pkg/replay"
 )
 
@@ -39,14 +43,26 @@ func (w *world) records() []audit.Record {
 	return records
 }
 
-func (w *world) replay(policyLines ...string) (findings []replay.Finding) {
+func (w *world) replay(policyLines ...string) []replay.Finding {
+	return w.replayOf(w.records(), policyLines...)
+}
+
+func (w *world) replayOf(records []audit.Record, policyLines ...string) (findings []replay.Finding) {
 	r := replay.New(w.ParsePolicy(policyLines...))
-	for _, record := range w.records() {
+	for _, record := range records {
 		if finding, isDecision := r.Add(record); isDecision {
 			findings = append(findings, finding)
 		}
 	}
 	return findings
+}
+
+func (w *world) cloneOf(repo *fakegithub.Repo) checkout.Checkout {
+	return checkout.Checkout{Dir: "/src/" + repo.Name(), Remotes: []checkout.Remote{{Name: "origin", Host: "localhost", Path: repo.Name()}}}
+}
+
+func (w *world) callIn(folder checkout.Checkout, agent *guardtest.Agent, tool string, arguments args) guard.Result {
+	return w.Guard.Call(context.Background(), guard.Request{User: policy.UserOf(agent.UID), Tool: tool, Arguments: audit.JSON(arguments), RunToken: agent.Token, Workspace: folder})
 }
 
 func nameOf(repo *fakegithub.Repo) name.Repo {
