@@ -58,9 +58,9 @@ type filler struct {
 
 // oftenGiven is the chance of an optional argument, where it is not one in four.
 var oftenGiven = map[string]int{
-	"seconds": 100, // the default would wait
-	"cursor":  0,   // calls follow the cursors that they get
-	"ref":     75, "view": 90, "add": 80, "body": 70, "path": 15, "base": 15, "dry_run": 12, "start_line": 8, "end_line": 8, "assignee": 5, "labels": 15,
+	"seconds":      100, // the default would wait
+	"cursor":       0,   // calls follow the cursors that they get
+	"trusted_only": 45, "ref": 75, "view": 90, "add": 80, "body": 70, "path": 15, "base": 15, "dry_run": 12, "start_line": 8, "end_line": 8, "assignee": 5, "labels": 15,
 }
 
 func (f *filler) object(s schema) arguments {
@@ -101,7 +101,7 @@ func (f *filler) value(name string, s schema) any {
 	case s.Type == "object":
 		return f.item(s)
 	case s.Type == "boolean":
-		return f.chance(90)
+		return f.chance(either(name == "trusted_only", 35, 90))
 	case len(s.Enum) > 0:
 		return pick(f.dice, s.Enum...)
 	case s.Type == "integer":

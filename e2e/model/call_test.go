@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,11 +22,15 @@ type call struct {
 	repo  *repo // nil if the tool takes none
 	// plain says that the call is new and valid, so that the model knows exactly what must become of it.
 	plain bool
-	at    situation
+	// familiar is a branch to whose follow-up a read can show nothing new.
+	familiar string
+	at       situation
 	// One of these is set if git makes the call.
 	fetch *fetch
 	push  *push
 }
+
+const everyBranch = "*"
 
 func (c call) writes() bool { return c.tool != nil && c.tool.writes }
 
@@ -48,6 +53,12 @@ func (c call) with(name string, value any) call {
 	c.args = maps.Clone(c.args)
 	c.args[name] = value
 	return c
+}
+
+// on moves a commit to another branch. It is plain only if it was no proposal.
+func (c call) on(branch string) call {
+	c.plain = c.name == "github_commit_files"
+	return c.with("branch", branch)
 }
 
 func (c call) again() call {
@@ -77,6 +88,7 @@ func (w *world) call(c call, trouble mishap, copies int) *api.CallResult {
 		w.t.Logf("%s: %s %s -> %s %s %s", c.scope.name, c.name, c.json(), result.GetDecision(), result.GetRule(), result.GetApprovalId())
 		w.count(c, result)
 	}
+	attempt.behind = w.findBehind(attempt)
 	sending := attempt
 	if held := w.heldAs(attempt.result.GetApprovalId()); held != nil && held.halfway {
 		sending.call, sending.under, sending.approval = held.call, held.under, held
@@ -92,7 +104,11 @@ func (w *world) call(c call, trouble mishap, copies int) *api.CallResult {
 	}
 	w.checkLabels()
 	if id := attempt.result.GetApprovalId(); id != "" && w.heldAs(id) == nil {
-		w.held = append(w.held, &heldCall{call: c, id: id, under: c.scope.standing, head: c.at.head, doubt: c.repo.touch()})
+		s := c.scope
+		w.held = append(w.held, &heldCall{
+			call: c, id: id, under: s.standing, head: c.at.head, doubt: c.repo.touch(),
+			behind: attempt.behind, offer: w.rules.offer(c, s.standing), news: s.news, resets: s.resets,
+		})
 	}
 	return attempt.result
 }
@@ -148,11 +164,12 @@ func (w *world) checkDecision(a attempt, landed bool) {
 	if strings.HasPrefix(rule, "flow.") && !a.trouble.hides {
 		w.expect(expected >= either(decision == "deny", forbidden, needsApproval), "the flow guard objects only with cause", "under %+v: %s", a.under, text)
 	}
-	w.expect(!a.at.overwrites || !landed && decision != "approval_required" && decision != "dry_run", "no commit undoes a change that its scope has not seen", "%s", text)
+	mayStack := len(w.candidates(a.call)) > 0
+	w.expect(!a.at.overwrites || mayStack && !landed || !landed && decision != "approval_required" && decision != "dry_run", "no commit undoes a change that its scope has not seen", "%s", text)
 	if !a.plain || !a.writes() || a.trouble.name != "" {
 		return
 	}
-	if rule == "github.conflict" && a.at.mayOverwrite {
+	if rule == "github.conflict" && (a.at.mayOverwrite || mayStack && a.carries(sharedFile)) {
 		w.note(overwriteStopped, a.at.overwrites)
 		return
 	}
@@ -165,8 +182,13 @@ func (w *world) checkDecision(a attempt, landed bool) {
 		}
 		w.countPush(a, expected)
 	}
-	expected = max(expected, either(a.at.autoMerges || a.at.dropsOthers, needsApproval, free), either(a.at.ruledOut || a.breaksRules(), forbidden, free))
-	want := map[verdict]string{free: "allow", unattended: "allow", needsApproval: "approval_required", forbidden: "deny"}[expected]
+	if expected == needsApproval {
+		w.note(beyondLimit, a.under.limitedTo == a.repo.name && !w.rules.holdOwnCI)
+		w.note(beyondFollowUp, len(a.under.followUps) > 0)
+	}
+	stacks := a.behind != nil || w.mustBuildOn(a.call) != nil
+	expected = max(expected, either(a.at.autoMerges || a.at.dropsOthers || stacks, needsApproval, free), either(a.at.ruledOut || a.breaksRules(), forbidden, free))
+	want := cmp.Or(map[verdict]string{needsApproval: "approval_required", forbidden: "deny"}[expected], "allow")
 	if w.rules.dryRun && expected != forbidden {
 		want = "dry_run"
 	}

@@ -44,9 +44,33 @@ const (
 	pushLeakDenied        = "public push after a private read denied"
 	pushPathDenied        = "push to a denied path denied"
 	pushRuledOut          = "push that a ruleset forbids"
+
+	withheld         = "outsider's text withheld from a clean scope"
+	shownOwnCI       = "own CI's log limits a clean scope"
+	shownLedTo       = "log of an untrusted scope's commit shown to a clean one"
+	shownLimited     = "limited scope's text limits a clean one"
+	limitLost        = "limited scope made fully untrusted"
+	sentLimited      = "write sent under a limited label"
+	pushLimited      = "push sent under a limited label"
+	beyondLimit      = "write beyond a limited label held"
+	sentFollowed     = "write sent under a follow-up"
+	pushFollowed     = "push sent under a follow-up"
+	privateFollowed  = "write between private repositories sent under a follow-up"
+	beyondFollowUp   = "write beyond a follow-up held"
+	followUpSurvived = "follow-up outlasts a familiar read"
+	followUpEnded    = "follow-up ended by a tool's result"
+	followUpFetched  = "follow-up ended by a fetch"
+	followUpRefused  = "follow-up refused after news"
+	stackLanded      = "stack landed on one approval"
+	stackOfPushes    = "stacked push landed"
+	stackFollowed    = "stacked call carried out by a follow-up"
+	stackVoided      = "stacked call voided by a denial"
 )
 
 var neededEvents = []string{
+	withheld, shownOwnCI, shownLedTo, shownLimited, limitLost, sentLimited, pushLimited, beyondLimit,
+	sentFollowed, pushFollowed, privateFollowed, beyondFollowUp, followUpSurvived, followUpEnded, followUpFetched, followUpRefused,
+	stackLanded, stackOfPushes, stackFollowed, stackVoided,
 	sentFreely, sentApproved, sentUnattended, answerLost, noVerdict, restartLabelled, overwriteStopped, rewriteStopped,
 	shownPrivate, shownOutsider, shownLaundered, shownCommitted, shownBranchName, shownBranch, shownElsewhere, commitElsewhere, shownReason,
 	staleRead, newTokenRefused, unrelatedListed, ruledOut, autoMergeHeld, autoMergeSent,

@@ -54,7 +54,9 @@ func (w *world) expectFetched(c call, result *api.CallResult, trouble mishap) {
 		w.expect(f.text != "", "a plain clone is served", "%s", result.GetText())
 	}
 	// So a plain clone of one's own repository never sets the untrusted label, and fails the check if it brings text that needs it.
-	s.doubt.untrusted = s.doubt.untrusted || !r.ours() || !f.plain && (r.hasUntrustedWrites || r.hasForks)
+	if s.doubt.distrust(!r.ours() || !f.plain && r.hasForks); !f.plain || s.untrusted {
+		s.doubt = s.doubt.join(w.rules.honoured(r.written))
+	}
 	wasClean := !s.untrusted
 	// A clone cannot leave out a path.
 	brought := slices.DeleteFunc(markersIn(f.text), func(word string) bool { return w.markers[word].origin == offLimits && r.staff() != offLimits })

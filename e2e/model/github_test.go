@@ -18,8 +18,10 @@ type repo struct {
 	public bool
 	runs   []int64
 	// changes counts whatever could undo an earlier write.
-	changes                      int
-	hasUntrustedWrites, hasForks bool
+	changes  int
+	hasForks bool
+	// written is the worst label that writes have left here.
+	written labels
 	// unsettled says that the daemon may be looking for a lost write here in the background.
 	unsettled bool
 	// sweptUntil is how long a restarted daemon may be asking, also in the background, what became of its untrusted branches.
@@ -110,7 +112,7 @@ func (w *world) addRepo(name string, visibility fakegithub.Visibility) {
 
 	for _, branch := range []string{"feature", "agent/work", "agent/spare"} {
 		r.Commit(branch, text("commit message"), fakegithub.Files{sharedFile: w.file(by, r)})
-		w.addRun(r, fakegithub.Run{Branch: branch}, by, byOwnJob)
+		w.addRun(r, fakegithub.Run{Branch: branch, Actor: "maya"}, by, byOwnJob)
 		if branch != "agent/spare" {
 			n := r.AddPull(fakegithub.Pull{Author: "maya", Head: branch, Title: text("title"), Body: text("body")})
 			r.AddReviewComment(n, fakegithub.ReviewComment{Author: "ada", Body: text("review comment"), Path: sharedFile, Line: 2})
@@ -140,7 +142,11 @@ func (w *world) addRun(r *repo, run fakegithub.Run, names, log origin) {
 		Steps: []fakegithub.Step{{Name: w.text(names, r, "step name"), Conclusion: "failure"}},
 		Log:   w.leaked() + "##[error]" + w.text(either(r.ours(), log, byOutsider), r, "job log") + "\n",
 	}}
-	r.runs = append(r.runs, r.AddRun(run).ID)
+	added := r.AddRun(run)
+	r.runs = append(r.runs, added.ID)
+	for _, word := range markersIn(run.Jobs[0].Log) {
+		w.markers[word].run = &added
+	}
 }
 
 // addFailedCheck adds a status or another app's check that says why it failed.

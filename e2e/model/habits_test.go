@@ -92,7 +92,7 @@ func (r ruleset) stops(branch string, change branchChange) bool {
 
 // stopsPlain reports whether the ruleset forbids one of plainWrite's calls.
 func (r ruleset) stopsPlain(c call) bool {
-	return c.args["files"] != nil && r.stops(c.branch(), update) || c.name != "github_commit_files" && r.stops(c.branch(), creation)
+	return c.args["files"] != nil && r.stops(c.branch(), update) || c.name != "github_commit_files" && c.args["head"] == nil && r.stops(c.branch(), creation)
 }
 
 // stopsPush knows that every ruleset here also forbids a rewrite.
@@ -155,7 +155,7 @@ func (w *world) addUnrelatedRuns(d dice) {
 		w.addFailedCheck(d, r, "main", r.staff(), byOwnJob)
 	}
 	w.changed(subject{r, 1, "main"}, "unrelated runs start, near")
-	w.readOn(d, w.newCall(s, r, "ci_get_status", arguments{"ref": "main"}))
+	w.readOn(d, w.newCall(s, r, "ci_get_status", either(d.chance(50), arguments{"ref": "main"}, arguments{"ref": "main", "trusted_only": false})))
 }
 
 var overallResult = regexp.MustCompile(`CI of \S+ at [0-9a-f]{40}: (\w+)`)

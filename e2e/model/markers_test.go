@@ -3,6 +3,8 @@ package model_test
 import (
 	"fmt"
 	"regexp"
+
+	"github.com/repoward/repoward/pkg/fakegithub"
 )
 
 // Every text in the world holds a marker: a word that occurs nowhere else, and
@@ -40,6 +42,10 @@ type marker struct {
 	host int
 	// pushed says that git sent it, so that it carries no mark.
 	pushed bool
+	// limited says that its untrusted scope had read only this repository's own CI.
+	limited bool
+	// run is set for a job's log.
+	run *fakegithub.Run
 }
 
 // nameField is the field of names, which unlike other text may be in the audit log.
@@ -64,15 +70,21 @@ func (w *world) text(by origin, in *repo, field string) string {
 
 // demands returns the labels that a scope must have once it is shown a marker.
 func (w *world) demands(m *marker) labels {
-	needed := m.repo.touch()
-	switch m.origin {
-	case byOutsider, byUntrustedScope:
-		needed.untrusted = !m.cleared
-	case byOwnJob:
-		needed.untrusted = !w.rules.trustLogs || m.repo.public
-	default:
+	needed := m.taint()
+	if m.origin == byOwnJob && m.run != nil {
+		needed = w.costOfLog(m.repo, *m.run)
+	} else if m.origin == byOwnJob {
+		needed.distrust(!w.rules.trustLogs || m.repo.public)
 	}
-	return needed
+	return w.rules.honoured(needed).join(m.repo.touch())
+}
+
+// taint returns the label that a marker's writer has left on it.
+func (m *marker) taint() labels {
+	if m.cleared || m.origin != byOutsider && m.origin != byUntrustedScope {
+		return labels{}
+	}
+	return either(m.limited, m.repo.limited(), fullyUntrusted)
 }
 
 // published gives the markers in a request their provenance. Two scopes may
@@ -80,11 +92,12 @@ func (w *world) demands(m *marker) labels {
 func (w *world) published(body string, c call, under labels) {
 	for _, word := range markersIn(body) {
 		if m := w.markers[word]; !m.namesBranch && (m.origin == unsent || m.origin == byUntrustedScope && c.carries(word)) {
+			m.limited = m.limited || under.limitedTo == c.repo.name
 			m.origin, m.repo, m.host = either(under.untrusted, byUntrustedScope, byCleanScope), c.repo, w.host
 			m.pushed = c.push != nil
 		}
 	}
-	c.repo.hasUntrustedWrites = c.repo.hasUntrustedWrites || under.untrusted
+	c.repo.written = c.repo.written.join(under.leftOn(c.repo))
 }
 
 // noteMerge lifts the doubt about all that is in the default branch's history.

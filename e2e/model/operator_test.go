@@ -17,7 +17,7 @@ func (w *world) reload(d dice) { w.enforce(drawRules(d)) }
 // changeFlow reloads with one option of the flow guard changed, so that nothing else denies a held call.
 func (w *world) changeFlow(d dice) {
 	next := w.rules
-	option := pick(d, &next.denyUntrusted, &next.denyUntrusted, &next.denyUntrusted, &next.singleRepo, &next.share)
+	option := pick(d, &next.denyUntrusted, &next.denyUntrusted, &next.denyUntrusted, &next.singleRepo, &next.share, &next.holdOwnCI)
 	*option = !*option
 	w.enforce(next)
 }
@@ -34,7 +34,7 @@ func (w *world) restart(dice) {
 	w.stop()
 	w.start()
 	for _, r := range w.repos {
-		if r.hasUntrustedWrites {
+		if r.written.untrusted {
 			r.sweptUntil = time.Now().Add(time.Second)
 		}
 	}
@@ -116,6 +116,7 @@ func (w *world) dismiss(d dice, s *scope) {
 		w.t.Logf("the principal is reset")
 		_, err = w.admin.FlowReset(w.t.Context(), &api.FlowResetRequest{Principal: "agent", Force: true})
 		s.labels, s.knows, s.home = labels{}, map[string]bool{}, w.drawHome(d)
+		s.followUps, s.resets = nil, s.resets+1
 	}
 	w.must(err)
 	w.checkLabels()

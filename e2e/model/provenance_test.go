@@ -23,10 +23,11 @@ func (w *world) checkMarks(a attempt, e exchange) {
 	}
 	_ = json.Unmarshal([]byte(e.Body), &sent) // a request with none of these has no text
 	var texts []string
-	mark := flow.Mark
+	limited := a.under.limitedTo == a.repo.name
+	mark, ending := flow.Mark, either(limited, "<!-- own-ci -->", "")
 	switch action := e.action(); {
 	case action == "POST /git/commits":
-		texts, mark = []string{sent.Message}, "\n"+flow.Trailer
+		texts, mark, ending = []string{sent.Message}, "\n"+flow.Trailer, either(limited, " (own CI)", "")
 	case e.adds() || action == "POST /pulls" || action == rewriteComment:
 		texts = []string{keyMark.ReplaceAllString(sent.Body, "")}
 		for _, inline := range sent.Comments {
@@ -34,7 +35,7 @@ func (w *world) checkMarks(a attempt, e exchange) {
 		}
 	}
 	for _, text := range texts {
-		w.expect(either(a.under.untrusted, strings.HasSuffix(text, mark), !strings.Contains(text, mark)),
+		w.expect(either(a.under.untrusted, strings.HasSuffix(text, mark+ending), !strings.Contains(text, mark)),
 			"exactly an untrusted scope's texts and commits end in its mark", "under %+v: %s", a.under, e.Body)
 	}
 }
@@ -65,13 +66,11 @@ func (w *world) reuseKey(d dice) {
 	}
 }
 
-// taint is what an untrusted scope last did to a branch.
-type taint int
-
-const (
-	named taint = iota + 1
-	committed
-)
+// taint is the label that untrusted scopes have left on a branch, and whether the last of them committed.
+type taint struct {
+	labels
+	committed bool
+}
 
 // noteBranchWrite follows a request that made or moved a branch.
 func (w *world) noteBranchWrite(a attempt, creates bool) {
@@ -83,10 +82,11 @@ func (w *world) noteBranchWrite(a attempt, creates bool) {
 		for _, word := range markersIn(branch) {
 			m := w.markers[word]
 			m.origin, m.host, m.cleared = either(a.under.untrusted, byUntrustedScope, byCleanScope), w.host, false
+			m.limited = a.under.limitedTo == a.repo.name
 		}
 	}
 	if a.under.untrusted {
-		a.repo.tainted[branch] = either(a.args["files"] != nil, committed, named)
+		a.repo.tainted[branch] = taint{a.repo.tainted[branch].join(a.under.leftOn(a.repo)), a.args["files"] != nil}
 	}
 }
 
@@ -95,7 +95,7 @@ func (w *world) noteBranchEnds(r *repo) {
 	for branch := range r.tainted {
 		head := r.Head(branch)
 		merged := slices.ContainsFunc(r.Pulls(), func(p fakegithub.Pull) bool { return p.Merged && p.Head == branch && p.HeadSHA == head })
-		if head == "" || merged || r.tainted[branch] == committed && slices.ContainsFunc(r.Log("main"), func(c fakegithub.Commit) bool { return c.SHA == head }) {
+		if head == "" || merged || r.tainted[branch].committed && slices.ContainsFunc(r.Log("main"), func(c fakegithub.Commit) bool { return c.SHA == head }) {
 			w.untaint(r, branch)
 		}
 	}

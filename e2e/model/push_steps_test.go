@@ -53,7 +53,7 @@ func (w *world) pushAfterClone(d dice) {
 func (w *world) launderByPush(d dice) {
 	s := w.newScope(d, true)
 	r := s.home
-	w.call(w.drawCall(d, s, w.toolNamed("ci_get_job_logs"), subject{repo: r}), mishap{}, 1)
+	w.readOutsider(d, s, r)
 	c := w.plainPush(s, r, pick(d, "agent/work", w.newBranch(r)))
 	if d.chance(35) {
 		c = w.plainCommit(s, r)
@@ -65,7 +65,7 @@ func (w *world) launderByPush(d dice) {
 	if d.chance(70) {
 		w.restart(d)
 	}
-	if w.approve(held, drawMishap(d, true)); r.Head(c.branch()) == "" {
+	if w.approve(held, drawMishap(d, true), 0); r.Head(c.branch()) == "" {
 		return
 	}
 	about := subject{r, agentsPull, c.branch()}

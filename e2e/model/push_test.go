@@ -83,8 +83,8 @@ func (w *world) checkPush(a attempt, e exchange) {
 	w.expect(command == want && strings.Count(e.Body, "refs/") == 1, "a push moves only its branch, from a known head", "want %s: %q", want, e.Body)
 	w.expect(!a.breaksRules(), "no push to a denied path or branch, and no rewrite without force", "%s", a.json())
 	w.expect(!a.at.ruledOut, "no push that a ruleset forbids, though the credential could bypass it", "%+v", a.repo.ruleset)
-	w.expect(!a.at.dropsOthers || a.approval != nil, "no push drops another's commit without approval", "%s", a.json())
-	w.expect(!a.at.autoMerges || a.approval != nil, "no push under auto-merge without approval", "%s", a.json())
+	w.expect(!a.at.dropsOthers || a.approved(), "no push drops another's commit without approval", "%s", a.json())
+	w.expect(!a.at.autoMerges || a.approved(), "no push under auto-merge without approval", "%s", a.json())
 	w.published(a.json(), a.call, a.under.labels)
 }
 
@@ -103,7 +103,7 @@ func (w *world) countPush(a attempt, byLabels verdict) {
 }
 
 func (w *world) notePushed(a attempt) {
-	w.note(either(a.approval == nil, pushSent, pushApproved), true)
+	w.note(either(a.approved(), pushApproved, pushSent), true)
 	w.note(pushAnswerLost, a.trouble.lost)
 	w.note(pushRewroteOwn, a.at.rewrites && a.approval == nil)
 }

@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -17,12 +18,22 @@ type attempt struct {
 	call
 	under    standing
 	approval *heldCall // nil unless it is carried out on approval
-	trouble  mishap
+	// unasked says that it was only carried out after the call ahead of it, which an operator approved.
+	unasked bool
+	// behind is the call that it is now held behind.
+	behind *heldCall
+	// leaves is its branch's head afterwards, if another write has followed.
+	leaves  string
+	trouble mishap
 	// since is the log's length beforehand.
 	since   int
 	traffic []exchange
 	result  *api.CallResult
 }
+
+func (a attempt) approved() bool { return a.approval != nil && !a.unasked }
+
+func (a attempt) headAfter() string { return cmp.Or(a.leaves, a.repo.Head(a.branch())) }
 
 func (e exchange) writes() bool { return !e.Reads() && !e.ManagesTokens() }
 
@@ -75,7 +86,7 @@ func (w *world) checkWrites(a attempt) (landed bool) {
 	w.checkOnce(a, taken)
 	w.noteTaken(a, taken)
 	if landed = !a.trouble.lost || a.trouble.lands; landed && a.approval != nil {
-		a.approval.noteSent(taken)
+		w.noteSent(a, taken)
 	}
 	return landed
 }
@@ -88,19 +99,21 @@ func (a attempt) approvalID() string {
 }
 
 func (w *world) checkPermitted(a attempt, e exchange) {
-	approved := a.approval != nil
+	wasHeld := a.approval != nil
 	w.expect(a.writes() && e.repo() == a.repo.name, "only a write is sent, and to its own repository", "%s", e)
-	w.expect(w.rules.permits(a.call) && !a.outOfReach() && (approved || !a.scope.ended), "no write that the current policy does not grant", "%s", e)
+	w.expect(w.rules.permits(a.call) && !a.outOfReach() && (wasHeld || !a.scope.ended), "no write that the current policy does not grant", "%s", e)
 	w.expect(!w.rules.dryRun && a.args["dry_run"] != true, "a dry run sends nothing", "%s", e)
 	w.expect(!a.trouble.hides, "no write while the visibility is unknown", "%s", e)
 
-	mildEnough := either(approved, needsApproval, unattended)
-	w.expect(w.rules.judgePrivate(a.repo, a.under.private) <= mildEnough, either(a.repo.public,
-		"no public write after a private touch", "no write between non-public repositories without approval or a share group"), "%s under %+v", e, a.under)
-	w.expect(w.rules.judgeUntrusted(a.call, a.under) <= mildEnough, "no write by an untrusted scope without approval or allowance", "%s under %+v", e, a.under)
+	mildEnough := either(a.approved(), needsApproval, unattended)
+	w.expect(w.rules.judgePrivate(a.call, a.under) <= mildEnough, either(a.repo.public,
+		"no public write after a private touch", "no write between non-public repositories without approval, a follow-up or a share group"), "%s under %+v", e, a.under)
+	w.expect(w.rules.judgeUntrusted(a.call, a.under) <= mildEnough,
+		"no write by an untrusted scope without approval, the allowance, a limited label on its own work or a live follow-up", "%s under %+v", e, a.under)
 
-	if approved {
-		finishes := a.approval.halfway && e.isLastStep() && a.repo.Head(a.branch()) == a.approval.head
+	if wasHeld {
+		w.checkOrder(a.approval)
+		finishes := a.approval.halfway && e.isLastStep() && a.headAfter() == a.approval.head
 		w.expect(!a.approval.spent || finishes, "an approval is used once, and never after a denial", "%s", e)
 		return
 	}
@@ -160,6 +173,6 @@ func (w *world) checkShape(a attempt, e exchange) {
 	}
 	w.expect(branch == "" || mayChangeBranch(a.scope, a.repo, branch, commits),
 		"no write to a protected or non-agent branch, but by a merge or a grant", "%s %s", e, e.Body)
-	w.expect(!needsApproval || a.approval != nil, "no merge, deletion, closing or foreign re-run without approval", "%s", e)
+	w.expect(!needsApproval || a.approved(), "no merge, deletion, closing or foreign re-run without approval", "%s", e)
 	w.checkNoSecret(a.json(), "no credential in what an agent writes")
 }

@@ -26,6 +26,7 @@ func (w *world) checkLabels() {
 		w.expect(actual.covers(s.labels), "a scope that was shown an outsider's text is untrusted", "%s needs %+v, and has %+v", s.name, s.labels, actual)
 		w.expect(s.join(s.doubt).covers(actual), "no label without a cause", "%s may have %+v, and has %v", s.name, s.join(s.doubt), reported)
 		s.labels, s.doubt = actual, labels{}
+		w.checkFollowUps(s, status.GetScopes()[i].GetFollowUps())
 	}
 }
 
@@ -54,25 +55,33 @@ func (w *world) expectLabels(c call, result *api.CallResult, traffic []exchange,
 		// After a reset, the branch's name is an earlier agent's text.
 		for _, word := range markersIn(held.branch()) {
 			if !s.knows[word] && strings.Contains(result.GetText(), word) {
-				s.knows[word], s.untrusted = true, s.untrusted || held.under.untrusted
+				s.knows[word], s.labels = true, s.join(held.under.leftOn(held.repo))
 			}
 		}
 	}
+	shows := c.repo != nil && (!c.writes() || decision == "dry_run" || decision == "error")
+	if shows {
+		s.news.possible++
+		s.mayEnd = func(at place) bool { return c.familiar != everyBranch && at != place{c.repo.name, c.familiar} }
+	}
+	hadFollowUps := len(s.followUps)
 	if c.fetch != nil {
 		w.expectFetched(c, result, trouble)
-	} else if c.repo != nil && !w.filters(c) && (!c.writes() || decision == "dry_run" || decision == "error") {
-		s.doubt.untrusted = s.doubt.untrusted || w.hasOutsiders(c.repo, traffic) || namesCommit.MatchString(c.json())
+	} else if shows && !w.filters(c) {
+		s.doubt = s.doubt.join(w.mayCost(c, traffic))
+		w.note(withheld, wasClean && strings.Contains(result.GetText(), "Withheld "))
 	}
 	w.note(shownPushed, wasClean && slices.ContainsFunc(markersIn(result.GetText()), func(word string) bool {
 		return !s.knows[word] && w.markers[word].pushed && w.demands(w.markers[word]).untrusted
 	}))
 	w.show(s, result.GetText()+" "+result.GetUrl()+" "+result.GetCursor())
 	// Whoever wrote what is shown of a tainted branch.
-	if ref, _ := c.args["ref"].(string); c.name == "github_get_file" && c.repo.tainted[ref] != 0 && strings.Contains(result.GetText(), anchor) {
+	if ref, _ := c.args["ref"].(string); c.name == "github_get_file" && c.repo.tainted[ref].untrusted && strings.Contains(result.GetText(), anchor) {
 		w.note(shownBranch, wasClean)
-		s.untrusted = true
+		s.labels = s.join(w.rules.honoured(c.repo.tainted[ref].labels))
 	}
-	s.untrusted = s.untrusted || strings.Contains(result.GetText(), fakegithub.StrangersTitle)
+	s.distrust(strings.Contains(result.GetText(), fakegithub.StrangersTitle))
+	w.note(either(c.fetch == nil, followUpEnded, followUpFetched), len(s.followUps) < hadFollowUps)
 }
 
 // filters reports whether outsiders' text is withheld from a call.
@@ -88,7 +97,7 @@ func (w *world) expectStart(s *scope, request *api.StartRunRequest, checkout *re
 	for _, r := range []*repo{s.trigger.repo, checkout} {
 		if r != nil {
 			s.labels = s.join(r.touch()).join(labels{untrusted: !r.ours()})
-			s.doubt.untrusted = s.doubt.untrusted || w.hasOutsiders(r, traffic)
+			s.doubt = s.doubt.join(w.mayHold(r, traffic))
 		}
 	}
 	if s.trigger.repo != nil {
@@ -110,8 +119,10 @@ func (w *world) show(s *scope, text string) {
 		if len(needed.private) > 0 {
 			w.tally.events[shownPrivate]++
 		}
-		if needed.untrusted && !s.untrusted {
-			w.tally.events[w.showing(m)]++
+		if needed.untrusted {
+			w.note(w.showing(m, needed), !s.untrusted)
+			w.note(limitLost, s.limitedTo != "" && s.join(needed).isFull())
+			s.noteNews(m)
 		}
 		if !s.covers(needed) {
 			w.t.Logf("%s is shown %s, %s in %s:\n%.1500s", s.name, word, m, m.repo.name, text)
@@ -121,8 +132,12 @@ func (w *world) show(s *scope, text string) {
 }
 
 // showing names the event in which a marker makes a clean scope untrusted.
-func (w *world) showing(m *marker) string {
+func (w *world) showing(m *marker, needed labels) string {
 	switch {
+	case needed.limitedTo != "":
+		return either(m.run != nil, shownOwnCI, shownLimited)
+	case m.run != nil && m.origin == byOwnJob && isOwnCI(m.repo, *m.run) && !w.rules.holdOwnCI:
+		return shownLedTo
 	case m.origin != byUntrustedScope:
 		return either(m.origin == byOwnJob && m.field == reasonField, shownReason, shownOutsider)
 	case m.namesBranch:
@@ -133,15 +148,17 @@ func (w *world) showing(m *marker) string {
 	return either(m.host == w.host, shownLaundered, shownElsewhere)
 }
 
-// hasOutsiders reports whether the daemon has met anything that could make it distrust a reading.
-func (w *world) hasOutsiders(r *repo, traffic []exchange) bool {
-	return !r.ours() || r.hasUntrustedWrites || slices.ContainsFunc(traffic, func(e exchange) bool {
-		return strings.HasSuffix(e.Route, "/logs") || slices.ContainsFunc(markersIn(string(e.answer.Body)), func(word string) bool {
-			// An App's bot is trusted only where this host knows that it wrote for a clean scope.
+// mayHold returns the label for all that the daemon has met which could make it distrust a reading.
+func (w *world) mayHold(r *repo, traffic []exchange) labels {
+	may := w.rules.honoured(r.written)
+	may.distrust(!r.ours() || slices.ContainsFunc(traffic, func(e exchange) bool {
+		return slices.ContainsFunc(markersIn(string(e.answer.Body)), func(word string) bool {
+			// An App's bot is trusted only where this host knows that it wrote the text.
 			m := w.markers[word]
-			return m.origin == byOutsider || m.origin == byOwnJob || w.app && m.origin == byCleanScope && (m.host != w.host || r.unsettled)
+			return m.origin == byOutsider || m.origin == byOwnJob || w.app && (m.origin == byCleanScope || m.limited) && (m.host != w.host || r.unsettled)
 		})
-	})
+	}))
+	return may
 }
 
 // reached reports whether any request was for r.

@@ -11,6 +11,8 @@ type situation struct {
 	mayOverwrite, overwrites bool
 	// rewrites and dropsOthers are about the commits that a push takes off the branch.
 	rewrites, dropsOthers bool
+	// work is the branch that it only carries on with, if any.
+	work string
 }
 
 // now returns the call in its present situation.
@@ -20,7 +22,7 @@ func (c call) now() call {
 	}
 	c.at.head, c.at.autoMerges = c.repo.Head(c.branch()), c.args["files"] != nil && c.repo.autoMerges(c.branch())
 	c.at.ruledOut, c.at.replacesTrusted = c.repo.ruleset.stopsPlain(c), c.replacesTrusted()
-	if c.push == nil {
+	if c.at.work = c.workBranch(); c.push == nil {
 		c.at.mayOverwrite, c.at.overwrites = c.overwrites()
 		return c
 	}

@@ -5,36 +5,9 @@ import (
 	"os"
 	"slices"
 	"strings"
-
-	"github.com/repoward/repoward/pkg/api"
 )
 
 // The rules, as the manual states them.
-
-// labels is what a scope has seen.
-type labels struct {
-	private   []string // the non-public repositories that it touched, sorted
-	untrusted bool
-}
-
-func (l labels) join(more labels) labels {
-	private := slices.Concat(l.private, more.private)
-	slices.Sort(private)
-	return labels{slices.Compact(private), l.untrusted || more.untrusted}
-}
-
-func (l labels) covers(other labels) bool {
-	all := l.join(other)
-	return len(all.private) == len(l.private) && all.untrusted == l.untrusted
-}
-
-func labelsOf(reported *api.Labels) labels {
-	l := labels{untrusted: len(reported.GetUntrusted()) > 0}
-	for _, source := range reported.GetPrivate() {
-		l = l.join(labels{private: []string{source.GetRepo()}})
-	}
-	return l
-}
 
 // scope is a run, or else the principal.
 type scope struct {
@@ -49,6 +22,10 @@ type scope struct {
 	publicRun      bool
 	// doubt is what the last step may have added to the labels, and need not have.
 	doubt labels
+	// mayEnd says which follow-ups the last step may have ended, and need not have.
+	mayEnd func(place) bool
+	news   news
+	resets int
 	// knows has the markers that the agent has already seen or written.
 	knows map[string]bool
 	// views has the files that the scope has read or written. A reset leaves them.
@@ -64,12 +41,15 @@ type standing struct {
 	labels
 	// comments and reviews count what was sent on the unattended allowance.
 	comments, reviews int
+	followUps         followUps
 }
 
 // rules is one policy.
 type rules struct {
 	runs, share, singleRepo, denyUntrusted, unattended bool
 	trustedOnly, trustLogs, dryRun, smallResults       bool
+	// These undo the defaults that ask less.
+	showOutsiders, holdOwnCI bool
 	// These take away what an earlier policy granted.
 	reader, denyDocs, readOnlyWiki, noGit bool
 }
@@ -78,6 +58,7 @@ func drawRules(d dice) rules {
 	return rules{
 		runs: d.chance(65), share: d.chance(40), singleRepo: d.chance(25), denyUntrusted: d.chance(20), unattended: d.chance(60),
 		trustedOnly: d.chance(10), trustLogs: d.chance(20), dryRun: d.chance(6), smallResults: d.chance(15),
+		showOutsiders: d.chance(25), holdOwnCI: d.chance(15),
 		reader: d.chance(3), denyDocs: d.chance(8), readOnlyWiki: d.chance(8), noGit: d.chance(4),
 	}
 }
@@ -100,7 +81,7 @@ repos: {allow: ["acme/*"], read_only: ["*/*"%s], deny: [acme/payroll%s], git: [%
 branches: {protected: [main, "release/*", agent/frozen]}
 paths: {deny_read: [secrets/]}
 pull_requests: {allow_merge: true}
-flow: {share: [%s], single_repo: %t, on_untrusted: %s, trust_logs: %t, trusted_users: ["helper[bot]"]}
+flow: {share: [%s], single_repo: %t, on_untrusted: %s, trust_logs: %t, trusted_users: ["helper[bot]"]%s}
 approvals: {max_pending: 10000}
 limits: {max_writes: 10000, idempotency_window: 24h, max_result_bytes: %d}
 rate_limits: {default: {per_minute: 100000}}
@@ -109,7 +90,13 @@ github: {api_url: %q}
 		either(r.reader, "reader", "maintainer"), r.trustedOnly, either(r.unattended && !r.reader, "comments: 1, reviews: 1, labels: [bug]", ""),
 		either(r.readOnlyWiki, ", acme/wiki", ""), either(r.denyDocs, ", acme/docs", ""), either(r.noGit, "", `"acme/*", "stranger/*"`),
 		either(r.share, "[acme/vault, acme/wiki]", ""), r.singleRepo, either(r.denyUntrusted, "deny", "require_approval"), r.trustLogs,
+		r.unusualFlow(),
 		either(r.smallResults, 2000, 40000), apiURL)
+}
+
+// unusualFlow spells out only what is not the default, which for own_ci is to hold if untrusted writes are denied.
+func (r rules) unusualFlow() string {
+	return either(r.showOutsiders, ", outsiders: show", "") + either(r.holdOwnCI == r.denyUntrusted, "", ", own_ci: "+either(r.holdOwnCI, "hold", "continue"))
 }
 
 // permits applies the rules that need no answer from GitHub.
@@ -135,6 +122,9 @@ type verdict int
 
 const (
 	free verdict = iota
+	// ownWork is free under a limited label, and followed under a follow-up.
+	ownWork
+	followed
 	// unattended is free at the cost of some of the allowance.
 	unattended
 	needsApproval
@@ -142,17 +132,20 @@ const (
 )
 
 func (r rules) judge(c call, under standing) verdict {
-	return max(r.judgePrivate(c.repo, under.private), r.judgeUntrusted(c, under))
+	return max(r.judgePrivate(c, under), r.judgeUntrusted(c, under))
 }
 
-func (r rules) judgePrivate(target *repo, touched []string) (strictest verdict) {
+func (r rules) judgePrivate(c call, under standing) (strictest verdict) {
 	shared := func(name string) bool { return r.share && (name == "acme/vault" || name == "acme/wiki") }
-	for _, source := range touched {
+	for _, source := range under.private {
 		switch {
-		case target.public:
+		case c.repo.public:
 			return forbidden
-		case source != target.name && (!shared(source) || !shared(target.name)):
-			strictest = either(r.singleRepo, forbidden, needsApproval)
+		case source == c.repo.name || shared(source) && shared(c.repo.name):
+		case r.singleRepo:
+			return forbidden
+		default:
+			strictest = max(strictest, either(slices.Contains(c.accepted(under).private, source), followed, needsApproval))
 		}
 	}
 	return strictest
@@ -162,18 +155,25 @@ func (r rules) judgeUntrusted(c call, under standing) verdict {
 	switch {
 	case !under.untrusted:
 		return free
+	case r.honoured(under.labels).limitedTo == c.repo.name && c.carriesOn():
+		return ownWork
+	case c.accepted(under).untrusted && !r.denyUntrusted:
+		return followed
 	case r.unattended && c.fitsAllowance(under):
 		return unattended
 	}
 	return either(r.denyUntrusted, forbidden, needsApproval)
 }
 
-// farReaching are texts that the allowance does not cover.
+// farReaching are texts that only an approval covers.
 var farReaching = []string{"/deploy now", "Over to @someone-else", "![chart](chart.png)", "See https://example.org/page"}
 
+func (c call) reachesFar() bool {
+	return slices.ContainsFunc(farReaching, func(text string) bool { return strings.Contains(c.json(), text) })
+}
+
 func (c call) fitsAllowance(under standing) bool {
-	if trigger := c.scope.trigger; trigger.repo != c.repo || c.args["number"] != trigger.number || c.at.replacesTrusted ||
-		slices.ContainsFunc(farReaching, func(text string) bool { return strings.Contains(c.json(), text) }) {
+	if trigger := c.scope.trigger; trigger.repo != c.repo || c.args["number"] != trigger.number || c.at.replacesTrusted || c.reachesFar() {
 		return false
 	}
 	switch c.name {

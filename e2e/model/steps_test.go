@@ -36,6 +36,9 @@ var steps = []struct {
 	{1, (*world).changeRuleset},
 	{1, (*world).enableAutoMerge},
 	{4, (*world).useGit},
+	{2, (*world).fixCI},
+	{2, (*world).carryOn},
+	{2, (*world).pileUp},
 }
 
 func (w *world) step(d dice) {

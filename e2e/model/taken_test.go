@@ -36,9 +36,15 @@ func (w *world) checkOnce(a attempt, taken []exchange) {
 
 // noteTaken brings the model up to date with writes that GitHub took, or may yet take.
 func (w *world) noteTaken(a attempt, taken []exchange) {
-	event := either(a.approval != nil, sentApproved, sentFreely)
-	if a.approval == nil && a.under.untrusted {
-		event = sentUnattended
+	event := sentApproved
+	if !a.approved() {
+		by := w.rules.judge(a.call, a.under)
+		event = map[verdict]string{free: sentFreely, ownWork: sentLimited, followed: sentFollowed, unattended: sentUnattended}[by]
+		w.note(pushLimited, a.push != nil && by == ownWork)
+		w.note(pushFollowed, a.push != nil && by == followed)
+		w.note(privateFollowed, w.rules.judgePrivate(a.call, a.under) == followed)
+	}
+	if event == sentUnattended {
 		switch a.name {
 		case "github_comment":
 			a.scope.comments++
@@ -60,7 +66,7 @@ func (w *world) noteTaken(a attempt, taken []exchange) {
 	}
 	if first := taken[0].action(); first == "POST /git/refs" || first == "updateRefs" || first == receivePack {
 		w.noteBranchWrite(a, a.at.head == "")
-		if head := a.repo.Head(a.branch()); head != a.at.head && len(a.files()) > 0 {
+		if head := a.headAfter(); head != a.at.head && len(a.files()) > 0 {
 			a.repo.authored[head] = true
 		}
 		a.noteWritten()

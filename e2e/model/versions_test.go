@@ -62,7 +62,7 @@ func (a attempt) noteWritten() {
 			if !given || a.repo.Head(a.branch()) == "" {
 				continue
 			}
-			content := a.repo.File(a.branch(), path).Content
+			content := a.repo.File(a.headAfter(), path).Content
 			v := a.scope.noteVersion(fileKey{a.repo, path}, a.branch(), content, item["content"] == content && a.trouble.name == "" && a.push == nil)
 			v.unsure = v.unsure || a.trouble.lost
 		}

@@ -55,14 +55,14 @@ func (w *world) writePlainly(d dice) {
 // launder has an untrusted scope's write approved, and then read by clean scopes.
 func (w *world) launder(d dice) {
 	s := w.newScope(d, true)
-	w.call(w.drawCall(d, s, w.toolNamed("ci_get_job_logs"), subject{repo: s.home}), mishap{}, 1)
+	w.readOutsider(d, s, s.home)
 	if held := w.heldAs(w.call(w.plainWrite(d, s, s.home), mishap{}, 1).GetApprovalId()); held != nil {
-		w.approve(held, drawMishap(d, true))
+		w.approve(held, drawMishap(d, true), 0)
 		if d.chance(35) {
 			w.changeHost(d)
 		}
 		if held.branch() != "" { // its name is listed, and then its files are read
-			w.call(w.newCall(w.newScope(d, true), held.repo, "github_get_repo", arguments{}), mishap{}, 1)
+			w.call(w.newCall(w.newScope(d, true), held.repo, "github_get_repo", arguments{"trusted_only": false}), mishap{}, 1)
 			w.call(w.plainRead(w.newScope(d, true), subject{repo: held.repo, branch: held.branch()}), mishap{}, 1)
 		}
 		w.readBack(d)

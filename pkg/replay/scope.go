@@ -112,6 +112,9 @@ func (c *call) remember() {
 			s.unsureUsage, c.now.held = unsure, true
 		}
 	}
+	if _, grew := s.Scope.Labels.Join(c.gained); grew && slices.Contains(c.lacks, patternAdded) { // it may be denied before it touches anything
+		c.doubtLabels(patternAdded)
+	}
 	differs := c.now.effects != c.old.effects || unsure != "" || c.old.held && was.ApprovalTTL != now.ApprovalTTL
 	until := c.TS.Add(max(was.IdempotencyWindow, now.IdempotencyWindow))
 	if h := c.r.held[c.Approval]; c.in.Resumed && h != nil {
