@@ -55,12 +55,6 @@ func (c call) with(name string, value any) call {
 	return c
 }
 
-// on moves a commit to another branch. It is plain only if it was no proposal.
-func (c call) on(branch string) call {
-	c.plain = c.name == "github_commit_files"
-	return c.with("branch", branch)
-}
-
 func (c call) again() call {
 	c.plain = false
 	return c

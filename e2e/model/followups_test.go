@@ -99,10 +99,11 @@ func drawFollowUp(d dice, percent int) time.Duration {
 func (w *world) carryOn(d dice) {
 	s := w.newScope(d, true)
 	r, branch := s.home, "agent/work"
-	issue := w.newCall(s, pick(d, w.repos[2:4]...), "github_get_issue", arguments{"number": 2})
-	if r.public || d.chance(50) {
+	issue := w.newCall(s, w.repos[3], "github_get_issue", arguments{"number": 2})
+	if d.chance(70) {
 		issue = w.readOutsider(d, s, r)
-	} else {
+	} else { // from one non-public repository to another
+		r = w.repos[2]
 		w.call(issue, mishap{}, 1)
 	}
 	first := pick(d, w.plainCommit(s, r), w.plainProposal(s, r), w.plainPush(s, r, branch))
@@ -124,11 +125,12 @@ func (w *world) carryOn(d dice) {
 			w.call(issue, mishap{}, 1)
 		case choice < 38:
 			w.readOutsider(d, s, r)
-		case choice < 43:
+		case choice < 46:
 			w.fetchRef(s, r, "refs/pull/"+strconv.Itoa(w.addForkPull(d, r).number)+"/head", d.chance(50))
-		case choice < 50:
+		case choice < 52:
 			pick(d, w.restart, w.changeFlow, func(d dice) { w.dismiss(d, s) })(d)
 		}
 		w.call(w.drawWork(d, s, r, either(d.chance(85), branch, "agent/spare")), mishap{}, 1)
 	}
+	w.readLog(w.newScope(d, true), r, fakegithub.Run{Branch: branch, Actor: "maya"})
 }

@@ -103,14 +103,15 @@ func (w *world) fixCI(d dice) {
 	s := w.newScope(d, true)
 	r := s.home
 	w.readLog(s, r, fakegithub.Run{
-		Branch: pick(d, "agent/work", "agent/work", "agent/spare", "feature", "main"), Actor: either(d.chance(90), "maya", "eve"),
+		Branch: pick(d, "agent/work", "agent/work", "agent/spare", "feature"), Actor: either(d.chance(90), "maya", "eve"),
 		Event: either(d.chance(75), "push", pick(d, "pull_request", "pull_request", "workflow_dispatch", "schedule")),
 	})
-	if d.chance(12) {
-		w.readLog(s, w.drawHome(d), fakegithub.Run{Branch: "feature", Actor: "maya"})
-	}
 	for range 3 {
 		w.writeOn(d, w.drawWork(d, s, either(d.chance(90), r, w.drawHome(d)), "agent/work"))
+	}
+	if d.chance(30) {
+		w.readLog(s, w.drawHome(d), fakegithub.Run{Branch: "feature", Actor: "maya"})
+		w.call(w.drawWork(d, s, r, "agent/work"), mishap{}, 1)
 	}
 	next := w.newScope(d, true)
 	w.call(w.plainRead(next, subject{repo: r, branch: "agent/work"}), mishap{}, 1)
@@ -127,9 +128,9 @@ func (w *world) drawWork(d dice, s *scope, r *repo, branch string) call {
 		return w.newCall(s, r, "github_comment", arguments{"number": number, "body": w.text(unsent, r, "body") + more})
 	}
 	switch choice := d.IntN(100); {
-	case choice < 25 && r.Head(branch) != "":
-		return w.plainCommit(s, r).on(branch)
-	case choice < 45:
+	case choice < 25 && r.Head(branch) != "" && r.Head("agent/work") != "":
+		return w.plainCommit(s, r).with("branch", branch)
+	case choice < 50:
 		return w.plainPush(s, r, branch)
 	case choice < 65:
 		return comment(number, "")

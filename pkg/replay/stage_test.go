@@ -81,17 +81,26 @@ func (st *stage) firstHeld(step int) int {
 func (st *stage) mirror(other *stage, s step) state.ApprovalID {
 	if s.do == "approve" || s.do == "follow up" {
 		for _, ahead := range other.decided.Ahead {
-			for i, id := range other.approvals {
-				if id == ahead.ID && other.firstHeld(i) == i {
-					st.play(step{do: "approve", about: i})
-				}
-			}
+			st.play(step{do: "approve", about: st.counterpart(other, ahead.ID, -1)})
 		}
 		if other.decided.FollowUp == nil {
 			s.do = "approve"
 		}
 	}
+	if s.do != "wait" {
+		s.about = st.counterpart(other, other.approvals[s.about], s.about)
+	}
 	return st.play(s)
+}
+
+// counterpart returns the last step at which this stage held the call that has an id in the other, or else fallback.
+func (st *stage) counterpart(other *stage, id state.ApprovalID, fallback int) int {
+	for i := len(other.approvals) - 1; i >= 0 && id != ""; i-- {
+		if other.approvals[i] == id && st.approvals[i] != "" {
+			return i
+		}
+	}
+	return fallback
 }
 
 func (st *stage) call(s step) state.ApprovalID {
