@@ -103,7 +103,9 @@ func (w *world) carryOn(d dice) {
 	if d.chance(70) {
 		issue = w.readOutsider(d, s, r)
 	} else { // from one non-public repository to another
-		r = w.repos[2]
+		next := w.rules
+		next.share, next.singleRepo, r = false, false, w.repos[2]
+		w.enforce(next)
 		w.call(issue, mishap{}, 1)
 	}
 	first := pick(d, w.plainCommit(s, r), w.plainProposal(s, r), w.plainPush(s, r, branch))
