@@ -47,6 +47,11 @@ func Parse(file string, data []byte, tools Catalog) (*Policy, error) {
 	}
 	sum := sha256.Sum256(data)
 	p.Hash = hex.EncodeToString(sum[:])
+	p.byRole = map[string]*Policy{}
+	for _, principal := range p.Principals { // last, since each is a copy
+		own := *p
+		own.RoleRules, p.byRole[principal.Role.Name] = principal.Role.RoleRules, &own
+	}
 	return p, nil
 }
 

@@ -106,7 +106,7 @@ func TestLoadIgnoresHowTheFileWasSaved(t *testing.T) {
 		`{"version": 1, "principals": {"bot": {"user": 61001, "role": "reader"}}, "repos": {"allow": ["acme/web"]}}`,
 	} {
 		got := loadText(t, text)
-		got.Hash = want.Hash
+		got.Hash, got.For(got.Principals["bot"].Role).Hash = want.Hash, want.Hash
 		wantLoaded(t, got, want)
 	}
 }
