@@ -124,7 +124,7 @@ var scripts = map[string][][]string{
 	"github_list_pull_requests": {{"repos pulls"}},
 	"github_get_pull_request":   {{"repos pulls comments | compare" + unmerged}, {"repos pulls | compare" + unmerged}, {"repos pulls reviews comments reviewThreads | compare" + unmerged}},
 	"ci_get_status":             {{"repos branches | status check-runs runs | jobs" + unmerged}},
-	"ci_get_job_logs":           {{"repos jobs logs"}}, // and then the log's host
+	"ci_get_job_logs":           {{"repos jobs logs | runs | user" + unmerged + " | permission", "repos jobs logs | runs" + unmerged + " | permission"}}, // beside the log's host
 	"github_get_file": {
 		{ // a commit by id, which may be a fork's
 			"repos commits trees | blobs | branches matching-refs matching-refs | compare" + unmerged,
@@ -141,7 +141,9 @@ var scripts = map[string][][]string{
 		{"repos issues | POST:comments"},
 		{"repos issues comments user | POST:comments", "repos issues comments | POST:comments"},
 		{"repos comments | POST:replies"},
+		{"repos comments | reviewThreads | pulls | comments | reviewThreads | resolveReviewThread"},
 	},
+	"github_update_pull_request": {{"repos pulls pulls | PATCH:pulls | POST:requested_reviewers"}, {"repos pulls | PATCH:pulls"}},
 	"github_review_pull_request": {{"repos pulls | compare | POST:reviews"}},
 	"github_create_issue":        {{"repos labels | POST:issues"}},
 	"github_label_issue":         {{"repos issues labels | POST:labels | DELETE:labels | issues"}, {"repos issues labels | POST:labels"}},
