@@ -1,5 +1,5 @@
-// Repoward is the agent's command line. It sends git through repowardd, and
-// under the name git-remote-repoward it is the remote helper that does so.
+// Repoward is the agent's command line. It sends git and gh through repowardd.
+// Under the names git-remote-repoward and gh, it acts as those.
 package main
 
 import (
@@ -9,14 +9,19 @@ import (
 	"runtime"
 
 	"github.com/repoward/repoward/pkg/agentcli"
+	"github.com/repoward/repoward/pkg/gh"
 	"github.com/repoward/repoward/pkg/githelper"
 )
 
 func main() {
 	// It only relays. More threads would cost memory and wake-ups.
 	runtime.GOMAXPROCS(1)
-	if filepath.Base(os.Args[0]) == githelper.Program {
-		os.Exit(githelper.Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	args := os.Args[1:]
+	switch filepath.Base(os.Args[0]) {
+	case githelper.Program:
+		os.Exit(githelper.Main(context.Background(), args, os.Stdin, os.Stdout, os.Stderr))
+	case gh.Program:
+		args = append([]string{gh.Program}, args...)
 	}
-	os.Exit(agentcli.Main(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(agentcli.Main(context.Background(), args, os.Stdout, os.Stderr))
 }

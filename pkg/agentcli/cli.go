@@ -1,5 +1,6 @@
 // Package agentcli is the repoward command. It makes the environment in which
-// unchanged git reaches the daemon's GitHub host through pkg/githelper.
+// unchanged git reaches the daemon's GitHub host through pkg/githelper, and
+// in which gh is pkg/gh.
 package agentcli
 
 import (
@@ -10,9 +11,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/repoward/repoward/pkg/api"
+	"github.com/repoward/repoward/pkg/gh"
 	"github.com/repoward/repoward/pkg/githelper"
 	"github.com/repoward/repoward/pkg/termsafe"
 	"github.com/repoward/repoward/pkg/version"
@@ -20,13 +23,15 @@ import (
 
 const usage = `Usage: repoward exec [--socket PATH] [--agent-id NAME] -- COMMAND [ARG...]
        repoward env  [--socket PATH] [--agent-id NAME]
+       repoward gh   [--socket PATH] [--agent-id NAME] ARG...
 
-Sends git's fetches from GitHub, and its pushes, through repowardd. git needs no
-credential, and remotes keep their usual HTTPS or SSH URLs.
+Sends git and gh through repowardd. They need no credential, and remotes keep
+their usual HTTPS or SSH URLs.
 
 Commands:
   exec   run COMMAND, such as an agent or git itself, and exit as it does
   env    print the same environment for a POSIX shell: eval "$(repoward env)"
+  gh     what "gh" is in that environment; see "repoward gh --help"
 
 Flags:
   --socket PATH     the daemon's agent socket
@@ -61,6 +66,10 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case call.showVersion:
 		fmt.Fprintln(stdout, "repoward", version.String())
 		return 0
+	case call.action == gh.Program:
+		return gh.Main(ctx, call.command, gh.Options{
+			Stdin: os.Stdin, Stdout: stdout, Stderr: stderr, AgentID: call.agentID, Connect: call.connect, RouteGit: call.enter,
+		})
 	}
 	status, err := call.run(ctx, stdout)
 	if err != nil {
@@ -68,6 +77,11 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	return status
 }
+
+var (
+	ownFlag     = regexp.MustCompile(`^--(socket|agent-id)(=|$)`)
+	errNoSocket = errors.New("the socket's path is empty")
+)
 
 func parse(args []string) (call invocation, err error) {
 	flags := flag.NewFlagSet("repoward", flag.ContinueOnError)
@@ -80,19 +94,31 @@ func parse(args []string) (call invocation, err error) {
 	}
 	switch call.action = flags.Arg(0); call.action {
 	case "exec", "env":
+	case gh.Program:
+		// Only the first flags are ours. The rest, --help included, are gh's.
+		rest, ours := flags.Args()[1:], 0
+		for ours < len(rest) && ownFlag.MatchString(rest[ours]) {
+			if ours++; !strings.Contains(rest[ours-1], "=") {
+				ours = min(ours+1, len(rest))
+			}
+		}
+		if err, call.command = flags.Parse(rest[:ours]), rest[ours:]; err == nil && call.socket == "" {
+			err = errNoSocket
+		}
+		return call, err
 	case "help":
 		return call, flag.ErrHelp
 	case "":
-		return call, errors.New("name a command: exec or env")
+		return call, errors.New("name a command: exec, env or gh")
 	default:
-		return call, fmt.Errorf("unknown command %q; choose exec or env", call.action)
+		return call, fmt.Errorf("unknown command %q; choose exec, env or gh", call.action)
 	}
 	if err := flags.Parse(flags.Args()[1:]); err != nil || call.showVersion {
 		return call, err
 	}
 	switch call.command = flags.Args(); {
 	case call.socket == "":
-		err = errors.New("the socket's path is empty")
+		err = errNoSocket
 	case call.action == "exec" && len(call.command) == 0:
 		err = errors.New("name the command to run, after --")
 	case call.action == "env" && len(call.command) > 0:
@@ -101,24 +127,55 @@ func parse(args []string) (call invocation, err error) {
 	return call, err
 }
 
-func (call invocation) run(ctx context.Context, stdout io.Writer) (status int, err error) {
-	// git starts the helper in other folders.
+// connect is the only way to the daemon.
+func (call invocation) connect(ctx context.Context) (*githelper.Daemon, error) {
 	socket, err := filepath.Abs(call.socket)
 	if err != nil {
-		return 1, err
+		return nil, err
 	}
-	daemon, err := githelper.Connect(ctx, socket)
+	return githelper.Connect(ctx, socket)
+}
+
+// environment returns the variables under which git and gh reach the same daemon.
+func (call invocation) environment(ctx context.Context, host string) ([]variable, error) {
+	// They are started in other folders.
+	socket, err := filepath.Abs(call.socket)
+	if err != nil {
+		return nil, err
+	}
+	variables, err := gitEnvironment(ctx, host)
+	return append(variables, variable{api.SocketVariable, socket}, variable{githelper.AgentIDVariable, call.agentID}), err
+}
+
+// enter sets those variables, for the commands that this process starts.
+func (call invocation) enter(ctx context.Context, host string) error {
+	variables, err := call.environment(ctx, host)
+	if err != nil {
+		return err
+	}
+	for _, v := range variables {
+		if err := os.Setenv(v.name, v.value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (call invocation) run(ctx context.Context, stdout io.Writer) (status int, err error) {
+	daemon, err := call.connect(ctx)
 	if err != nil {
 		return 1, err
 	}
 	defer daemon.Close()
-	variables, err := gitEnvironment(ctx, daemon.Host)
+	if call.action == "exec" {
+		if err := call.enter(ctx, daemon.Host); err != nil {
+			return 1, err
+		}
+		return execute(ctx, daemon, call.command)
+	}
+	variables, err := call.environment(ctx, daemon.Host)
 	if err != nil {
 		return 1, err
-	}
-	variables = append(variables, variable{api.SocketVariable, socket}, variable{githelper.AgentIDVariable, call.agentID})
-	if call.action == "exec" {
-		return execute(ctx, daemon, variables, call.command)
 	}
 	var exports strings.Builder
 	for _, v := range variables {

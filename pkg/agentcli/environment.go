@@ -38,7 +38,7 @@ func gitEnvironment(ctx context.Context, hostURL string) ([]variable, error) {
 	if err != nil {
 		return nil, err
 	}
-	bin, err := linkHelper(folder)
+	bin, err := linkPrograms(folder)
 	if err != nil {
 		return nil, err
 	}

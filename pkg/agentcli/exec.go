@@ -28,14 +28,9 @@ const (
 const watchTimeout = 10 * time.Second
 
 // execute runs a command, and stays as its parent so that the daemon knows that an agent is there.
-func execute(ctx context.Context, daemon api.AgentServiceClient, variables []variable, command []string) (status int, err error) {
+func execute(ctx context.Context, daemon api.AgentServiceClient, command []string) (status int, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for _, v := range variables {
-		if err := os.Setenv(v.name, v.value); err != nil {
-			return 1, err
-		}
-	}
 	watching := make(chan struct{})
 	started := sync.OnceFunc(func() { close(watching) })
 	go api.KeepWatching(ctx, daemon, api.InheritedWorkspace(), func(string) { started() })

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/repoward/repoward/pkg/gh"
 	"github.com/repoward/repoward/pkg/githelper"
 )
 
@@ -58,8 +59,8 @@ func nameFor(kind, content string) string {
 	return fmt.Sprintf("%s-%.8x", kind, sha256.Sum256([]byte(content)))
 }
 
-// linkHelper returns a folder for PATH, in which this program has the helper's name.
-func linkHelper(folder string) (string, error) {
+// linkPrograms returns a folder for PATH, in which this program has the names of git's helper and of gh.
+func linkPrograms(folder string) (string, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -68,8 +69,10 @@ func linkHelper(folder string) (string, error) {
 	if err := os.MkdirAll(bin, 0o700); err != nil {
 		return "", err
 	}
-	if err := os.Symlink(program, filepath.Join(bin, githelper.Program)); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
+	for _, name := range []string{githelper.Program, gh.Program} {
+		if err := os.Symlink(program, filepath.Join(bin, name)); err != nil && !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
 	}
 	return bin, nil
 }

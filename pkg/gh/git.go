@@ -1,0 +1,54 @@
+package gh
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+)
+
+// git returns what a command that needs no network printed.
+func (s *session) git(args ...string) (string, error) {
+	out, err := exec.CommandContext(s.ctx, "git", args...).Output()
+	if failure, ran := errors.AsType[*exec.ExitError](err); ran {
+		return "", fmt.Errorf("git %s: %s", args[0], cmp.Or(strings.TrimSpace(string(failure.Stderr)), failure.Error()))
+	}
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// runGit runs commands that may reach GitHub, which goes through the daemon also outside "repoward exec".
+func (s *session) runGit(repo repository, commands ...[]string) error {
+	s.workspace() // it reads the environment that is about to change
+	if err := s.RouteGit(s.ctx, repo.host); err != nil {
+		return err
+	}
+	for _, args := range commands {
+		cmd := exec.CommandContext(s.ctx, "git", args...)
+		cmd.Stdout, cmd.Stderr = s.Stdout, s.Stderr
+		if err := cmd.Run(); err != nil {
+			return fmt.Errorf("failed to run git: %w", err)
+		}
+	}
+	return nil
+}
+
+// localBranch is the branch that is checked out.
+type localBranch struct {
+	// name is what it is pushed as.
+	name, commit string
+	// follows is the remote's ref that it pulls from, if any.
+	follows string
+}
+
+func (s *session) readBranch() (localBranch, error) {
+	listed, err := s.git("for-each-ref", "--points-at=HEAD", "refs/heads",
+		"--format=%(HEAD)%00%(refname:lstrip=2)%00%(objectname)%00%(upstream:remoteref)%00%(push)%00%(push:remotename)")
+	for line := range strings.SplitSeq(listed, "\n") {
+		if parts := strings.Split(line, "\x00"); len(parts) == 6 && parts[0] == "*" {
+			pushedAs := strings.TrimPrefix(parts[4], "refs/remotes/"+parts[5]+"/")
+			return localBranch{cmp.Or(pushedAs, parts[1]), parts[2], parts[3]}, nil
+		}
+	}
+	return localBranch{}, fmt.Errorf("could not determine the current branch: %w", cmp.Or(err, errors.New("not on any branch")))
+}
