@@ -201,7 +201,7 @@ func (r *request) runs() (any, error) {
 
 // checks returns a commit's statuses, or else its check runs. Withheld ones could be either.
 func (r *request) checks(statuses bool) (answer, []result.Item, error) {
-	found, err := r.read(r.repo, query{tool: "ci_get_status", args: object{"ref": r.operands[0]}, guarded: true, ignores: result.KindReason})
+	found, err := r.read(r.repo, query{tool: "ci_get_status", args: object{"ref": r.operands[0]}, ignores: result.KindReason})
 	return found, slices.DeleteFunc(found.of(result.KindCheck), func(item result.Item) bool { return !item.Withheld && item.Check.IsStatus != statuses }), err
 }
 
@@ -211,7 +211,7 @@ func (r *request) checkRuns() (any, error) {
 		return nil, err
 	}
 	runs, err := r.cut(shape(restCheckRun).all(items), false)
-	return object{"total_count": len(items), "check_runs": runs}, err
+	return counted("check_runs", runs), err
 }
 
 func (r *request) combinedStatus() (any, error) {

@@ -78,7 +78,10 @@ func restIssue(item result.Item) object {
 func (r *request) restPull(item result.Item) object {
 	p, own := pullOf(item), object{"full_name": r.repo.String()}
 	head := object{"ref": p.HeadRef, "sha": p.HeadSHA, "repo": own}
-	if p.FromFork || item.Withheld { // those names are the fork owner's text
+	if p.FromFork {
+		r.say("The names of a fork and its branch are its owner's text, and are left out. See `gh pr view N --json headRefName,headRepository`.")
+	}
+	if p.FromFork || item.Withheld {
 		head = marked(object{"ref": "", "sha": p.HeadSHA, "repo": nil}, true)
 	}
 	shape := extended(restTopic(p.Topic), object{

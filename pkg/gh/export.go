@@ -55,7 +55,7 @@ func exportFlags[T any](cmd *cobra.Command, all fields[T]) *export[T] {
 		}
 		for _, name := range e.chosen {
 			if all[name] == nil && name != withheldField {
-				return fmt.Errorf("Unknown JSON field: %q\nAvailable fields:%s", name, listFields(cmd)) //nolint:staticcheck // gh's wording
+				return fmt.Errorf("Unknown JSON field: %q%s\nAvailable fields:%s", name, insteadOfField[name], listFields(cmd)) //nolint:staticcheck // gh's wording
 			}
 		}
 		return e.compile()
@@ -75,6 +75,10 @@ func (e *export[T]) on() bool { return len(e.chosen) > 0 }
 
 func (e *export[T]) wants(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(e.chosen, name) })
+}
+
+func (e *export[T]) wantsOnly(names ...string) bool {
+	return e.on() && !slices.ContainsFunc(e.chosen, func(name string) bool { return !slices.Contains(names, name) })
 }
 
 // pick returns an item's chosen fields.

@@ -107,9 +107,7 @@ func (s *session) issueList() *cobra.Command {
 			if !e.wants("comments") || i.Comments == 0 {
 				return nil
 			}
-			q := thread{repo, i.Number}.asIssue(true)
-			q.guarded = true
-			found, err := s.read(repo, q)
+			found, err := s.read(repo, thread{repo, i.Number}.asIssue(true))
 			i.comments = found.of(result.KindComment)
 			return err
 		}); err != nil {

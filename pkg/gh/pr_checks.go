@@ -156,8 +156,8 @@ func (s *session) poll(seconds int, ask func() (done bool, err error)) error {
 
 func (c *checksCommand) await(repo repository, sha string, pull *result.Pull) (state checks, err error) {
 	q := query{tool: "ci_get_status", args: object{"ref": sha}}
-	if c.export.on() && !c.export.wants("description") { // a reason would set a label for nothing
-		q.guarded, q.ignores = true, result.KindReason
+	if c.export.on() && !c.export.wants("description") {
+		q.ignores = result.KindReason
 	}
 	if c.required && pull == nil {
 		return state, errors.New("--required needs the pull request's base, and the pull request is withheld. Leave it out, or add --outsiders")
@@ -165,7 +165,7 @@ func (c *checksCommand) await(repo repository, sha string, pull *result.Pull) (s
 		q.args["base"] = pull.BaseRef
 	}
 	if c.watch {
-		q.args["wait_seconds"] = waitSeconds
+		q.args["wait_seconds"], q.args["wait_for_all"] = waitSeconds, !c.failFast
 	}
 	err = c.poll(*c.interval, func() (bool, error) {
 		found, err := c.read(repo, q)

@@ -64,9 +64,10 @@ func (s *session) complete(p *pullData, e *export[*pullData], inList bool) error
 	}
 	return together(views, func(_ int, view string) error {
 		q := thread{p.repo, p.Number}.view(view)
-		if q.guarded = inList; view == "checks" {
-			q = query{tool: "ci_get_status", args: object{"ref": p.HeadSHA}, guarded: true, ignores: result.KindReason}
+		if view == "checks" {
+			q = query{tool: "ci_get_status", args: object{"ref": p.HeadSHA}, ignores: result.KindReason}
 		}
+		q.guarded = inList && view != "comments" && view != "reviews" // the daemon withholds those by itself
 		found, err := s.read(p.repo, q)
 		switch view {
 		case "comments":

@@ -23,6 +23,17 @@ func (s *session) prView() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if e.wantsOnly("number", "url", "headRefOid") { // none is anybody's text, so no label is needed
+			q := t.view("details")
+			q.lookup = true
+			found, err := s.read(t.repo, q)
+			if err != nil {
+				return err
+			}
+			p := &pullData{}
+			p.Number, p.URL, p.HeadSHA = t.number, found.first.GetUrl(), found.first.GetSha()
+			return e.print(s, p.json(e))
+		}
 		views := []string{"details"}
 		if *comments && !e.on() {
 			views = append(views, "comments", "reviews")

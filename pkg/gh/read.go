@@ -116,7 +116,7 @@ func (s *session) sayWithheld(items []result.Item) {
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%s (%d)", strings.ReplaceAll(string(kind), "_", " "), counts[kind]))
+		parts = append(parts, fmt.Sprintf("%s (%d)", strings.NewReplacer("_", " ", "reason", "a failed check's reason").Replace(string(kind)), counts[kind]))
 	}
 	how := "To see it, add --outsiders. That restricts your later writes; `gh auth status` says how."
 	if s.outsiders {

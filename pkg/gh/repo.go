@@ -81,10 +81,11 @@ func (s *session) repoClone() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(args) == 1 { // with its capitals, which the URL has lost
-			args = append(args, strings.TrimSuffix(path.Base(args[0]), ".git"))
+		dir := strings.TrimSuffix(path.Base(args[0]), ".git") // with its capitals, which the URL has lost
+		if len(args) == 2 {
+			dir = args[1]
 		}
-		return s.runGit(repo, slices.Concat([]string{"clone"}, flags, []string{"--", repo.url() + ".git", args[1]}))
+		return s.runGit(repo, slices.Concat([]string{"clone"}, flags, []string{"--", repo.url() + ".git", dir}))
 	})
 }
 

@@ -106,7 +106,7 @@ var threadHitFields = withTopicFields(func(h threadHit) result.Topic { return h.
 // searchThreads is "search issues" and "search prs".
 func (s *session) searchThreads(use string) *cobra.Command {
 	cmd := command(use+" [<query>]", "Search one repository's "+use, anyNumber)
-	kind, names := "is:issue", []string{"assignee", "author", "closed", "commenter", "created", "involves", "label", "mentions", "milestone", "state", "updated"}
+	kind, names := "is:issue", []string{"assignee", "author", "closed", "commenter", "created", "involves", "label", "mentions", "milestone", "updated"}
 	if use == "prs" {
 		kind, names = "is:pr", append(names, "base", "head", "review", "review-requested", "reviewed-by")
 	}
@@ -114,10 +114,11 @@ func (s *session) searchThreads(use string) *cobra.Command {
 	limitFlag(cmd, &limit, 30)
 	terms, e := qualifierFlags(cmd, names...), exportFlags(cmd, threadHitFields)
 	match := cmd.Flags().StringSlice("match", nil, "Search only these `parts`: title, body, comments")
+	state := choiceFlag(cmd, "state", "", "Only those in this state", "", "open", "closed")
 	sort := choiceFlag(cmd, "sort", "", "Sort by", "", "comments", "created", "interactions", "reactions", "updated")
 	order := choiceFlag(cmd, "order", "", "The order under --sort", "desc", "asc", "desc")
 	return running(cmd, func(args []string) error {
-		text := keywords(args) + terms() + qualifier("in", strings.Join(*match, ","))
+		text := keywords(args) + terms() + qualifier("state", *state) + qualifier("in", strings.Join(*match, ","))
 		if *sort != "" {
 			text += qualifier("sort", *sort+"-"+*order)
 		}

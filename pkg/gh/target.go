@@ -1,12 +1,12 @@
 package gh
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/repoward/repoward/pkg/checkout"
 	"github.com/repoward/repoward/pkg/result"
 )
 
@@ -80,13 +80,15 @@ func (s *session) currentPull() (thread, error) {
 	if err != nil {
 		return thread{}, fmt.Errorf("%w\nName the pull request by its number, URL or branch", err)
 	}
-	if match := pullRef.FindStringSubmatch(branch.follows); match != nil {
-		if s.repoFlag != "" {
-			return thread{}, errors.New("argument required when using the --repo flag")
-		}
-		return s.issue(match[1])
+	match := pullRef.FindStringSubmatch(branch.follows)
+	if match == nil {
+		return s.pullFrom(repo, branch.name)
 	}
-	return s.pullFrom(repo, branch.name)
+	// The number means nothing in another repository.
+	if from, _ := checkout.ParseRemote(branch.remote).On(repo.hostname()); from != repo.Repo && branch.remote != s.remoteOf(repo) {
+		return thread{}, fmt.Errorf("this branch follows a pull request of another repository than %s. Name that with --repo", repo)
+	}
+	return s.issue(match[1])
 }
 
 // pullFrom returns a branch's open pull request, or else its latest.

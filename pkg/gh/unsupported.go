@@ -69,6 +69,13 @@ var insteadOfFlag = map[string]string{
 	"search prs --owner":          "A search covers one repository. Use --repo.",
 }
 
+// insteadOfField does the same for JSON fields.
+var insteadOfField = map[string]string{
+	"closingIssuesReferences": ". Look for them in body.",
+	"reviewDecision":          ". Use latestReviews and mergeStateStatus.",
+	"reviewThreads":           ". Use `gh api repos/{owner}/{repo}/pulls/N/comments`.",
+}
+
 func unsupportedCommand(parent *cobra.Command, args []string) error {
 	words := append(strings.Fields(parent.CommandPath())[1:], args...)
 	if words = words[:min(len(words), 2)]; len(words) == 2 && strings.HasPrefix(words[1], "-") {
