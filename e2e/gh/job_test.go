@@ -97,8 +97,9 @@ func TestGitCommandsWorkOutsideExec(t *testing.T) {
 	head := w.Web.Commit("feature", "Work", files{"a": "a\n"})
 	w.Web.AddPull(fakegithub.Pull{Author: "maya", Head: "feature", Title: "Feature"})
 	fork := w.Web.Fork("mallory")
-	forked := fork.Commit("main", "Theirs", files{"b": "b\n"})
-	w.Web.AddPull(fakegithub.Pull{From: fork, Head: "main", Title: "Theirs"})
+	fork.SetBranch("feature", "main")
+	forked := fork.Commit("feature", "Theirs", files{"b": "b\n"})
+	w.Web.AddPull(fakegithub.Pull{From: fork, Head: "feature", Title: "Theirs"})
 
 	plain := w.NewCheckout()
 	run := func(script, want string) {
@@ -114,7 +115,7 @@ func TestGitCommandsWorkOutsideExec(t *testing.T) {
 	head = w.Web.Commit("feature", "More", files{"a": "b\n"})
 	run("cd web; gh co feature"+where, "feature\n"+head+"\n1\n")
 	w.wantUntrusted(false)
-	run("cd web; gh pr co 2"+where+"; git rev-parse main", "pr-2\n"+forked+"\n2\n"+w.Web.Head("main")+"\n")
+	run("cd web; gh pr co 2"+where+"; git rev-parse feature", "pr-2\n"+forked+"\n2\n"+head+"\n")
 	w.wantUntrusted(true)
 	run("cd web; gh pr view -R acme/vault 2>&1 || true", "Name that with --repo\n")
 }

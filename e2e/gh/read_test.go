@@ -172,8 +172,8 @@ func TestChecksAndRunsExitAsTheirCIDoes(t *testing.T) {
 	w.prints("gh run view --job $lint --log", "lint\tUNKNOWN STEP\tall clean")
 	w.ends(0, "gh run view $run --log-failed", "It broke", "[REDACTED", "For all of it")
 	w.ends(1, "gh pr checks", "test\tfail\t", "a failed check's reason (1)")
-	w.ends(1, "gh pr checks --outsiders", "Too low")
 	if w.ends(0, "gh run rerun $run --failed"); w.Web.Run(run.ID).Attempt != 2 {
 		t.Error("the run was not started again")
 	}
+	w.ends(1, "gh pr checks --outsiders", "Too low")
 }

@@ -186,7 +186,7 @@ func restContent(f result.File) object {
 
 func restFolder(f result.Folder) []object {
 	return each(f.Entries, func(e result.Entry) object {
-		return object{"type": e.Type, "name": e.Name, "path": path.Join(f.Path, e.Name), "sha": e.SHA, "size": e.Size}
+		return object{"type": e.Type, "name": e.Name, "path": path.Join(f.Path, e.Name), "size": e.Size}
 	})
 }
 

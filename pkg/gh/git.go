@@ -35,20 +35,24 @@ func (s *session) runGit(repo repository, commands ...[]string) error {
 
 // localBranch is the branch that is checked out.
 type localBranch struct {
-	// name is what it is pushed as.
-	name, commit string
-	// follows is the ref that it pulls from, if any, and remote the name or URL of where that is.
-	follows, remote string
+	// name is what it is pushed as, and local what it is called here.
+	name, local, commit string
 }
 
 func (s *session) readBranch() (localBranch, error) {
 	listed, err := s.git("for-each-ref", "--points-at=HEAD", "refs/heads",
-		"--format=%(HEAD)%00%(refname:lstrip=2)%00%(objectname)%00%(upstream:remoteref)%00%(push)%00%(push:remotename)%00%(upstream:remotename)")
+		"--format=%(HEAD)%00%(refname:lstrip=2)%00%(objectname)%00%(push)%00%(push:remotename)")
 	for line := range strings.SplitSeq(listed, "\n") {
-		if parts := strings.Split(line, "\x00"); len(parts) == 7 && parts[0] == "*" {
-			pushedAs := strings.TrimPrefix(parts[4], "refs/remotes/"+parts[5]+"/")
-			return localBranch{cmp.Or(pushedAs, parts[1]), parts[2], parts[3], parts[6]}, nil
+		if parts := strings.Split(line, "\x00"); len(parts) == 5 && parts[0] == "*" {
+			pushedAs := strings.TrimPrefix(parts[3], "refs/remotes/"+parts[4]+"/")
+			return localBranch{cmp.Or(pushedAs, parts[1]), parts[1], parts[2]}, nil
 		}
 	}
 	return localBranch{}, fmt.Errorf("could not determine the current branch: %w", cmp.Or(err, errors.New("not on any branch")))
+}
+
+// branchSetting returns "" for one that is not set.
+func (s *session) branchSetting(branch, key string) string {
+	value, _ := s.git("config", "--", "branch."+branch+"."+key)
+	return value
 }

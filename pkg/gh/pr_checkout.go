@@ -76,8 +76,7 @@ func (s *session) sourceOf(t thread) (ref, local string, err error) {
 	}
 	// A fork's owner chose the name, so it must not bring the fork's commits onto a branch of ours.
 	local = orZero(found.one(result.KindFiles).Files).HeadRef
-	follows, _ := s.git("config", "--", "branch."+local+".merge")
-	if local == "" || local[0] == '-' || local == pull.BaseRef || s.hasBranch(local) && follows != ref {
+	if local == "" || local[0] == '-' || local == pull.BaseRef || s.hasBranch(local) && s.branchSetting(local, "merge") != ref {
 		local = numbered
 	}
 	return ref, local, nil

@@ -80,12 +80,13 @@ func (s *session) currentPull() (thread, error) {
 	if err != nil {
 		return thread{}, fmt.Errorf("%w\nName the pull request by its number, URL or branch", err)
 	}
-	match := pullRef.FindStringSubmatch(branch.follows)
+	match := pullRef.FindStringSubmatch(s.branchSetting(branch.local, "merge"))
 	if match == nil {
 		return s.pullFrom(repo, branch.name)
 	}
 	// The number means nothing in another repository.
-	if from, _ := checkout.ParseRemote(branch.remote).On(repo.hostname()); from != repo.Repo && branch.remote != s.remoteOf(repo) {
+	remote := s.branchSetting(branch.local, "remote")
+	if from, _ := checkout.ParseRemote(remote).On(repo.hostname()); from != repo.Repo && remote != s.remoteOf(repo) {
 		return thread{}, fmt.Errorf("this branch follows a pull request of another repository than %s. Name that with --repo", repo)
 	}
 	return s.issue(match[1])
