@@ -36,7 +36,7 @@ func (b *bench) measureGh() {
 		shim.call("github_get_pull_request", args{"repo": fullName, "number": pull, "view": "details"}, head)
 	}
 
-	table := b.report.table("gh, in milliseconds", "Its tool calls", "The command", "Added")
+	table := b.report.table("gh, in milliseconds", "Its tool calls", "The command", "Added", "Processor time, with git's")
 	var added []float64
 	for _, c := range []struct {
 		line, want string
@@ -48,7 +48,7 @@ func (b *bench) measureGh() {
 		{"pr view --json title --jq .title", "Greet", lookUp},
 		{"pr checks", "pass", func() { lookUp(); shim.call("ci_get_status", args{"repo": fullName, "ref": head}, "success") }},
 	} {
-		var calls, commands []time.Duration
+		var calls, commands, busy []time.Duration
 		for range ghRuns {
 			calls = append(calls, timed(c.calls))
 			cmd := exec.Command(filepath.Join(b.home, "repoward"), append([]string{"gh"}, strings.Fields(c.line)...)...)
@@ -57,9 +57,10 @@ func (b *bench) measureGh() {
 				out, err := cmd.CombinedOutput()
 				expect(err == nil && strings.Contains(string(out), c.want), "%s: %v\n%s", cmd, err, out)
 			}))
+			busy = append(busy, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 		}
 		alone, whole := ms(percentile(calls, 50)), ms(percentile(commands, 50))
-		table.add("`gh "+c.line+"`", fmt.Sprintf("%.1f", alone), fmt.Sprintf("%.1f", whole), fmt.Sprintf("%.1f", whole-alone))
+		table.add("`gh "+c.line+"`", fmt.Sprintf("%.1f", alone), fmt.Sprintf("%.1f", whole), fmt.Sprintf("%.1f", whole-alone), fmt.Sprintf("%.1f", ms(percentile(busy, 50))))
 		added = append(added, whole-alone)
 	}
 	b.report.atMost("What a gh command adds to its tool calls", slices.Max(added), 30, "%.0f ms")

@@ -33,7 +33,7 @@ type request struct {
 	// operands are the path's parts that the pattern has in braces.
 	operands []string
 	params   object
-	// media is "diff" or "raw" if Accept asks for that, until a route has served it.
+	// media is "diff" or "raw" if Accept asks for that.
 	media    string
 	paginate bool
 }
