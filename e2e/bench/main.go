@@ -21,7 +21,7 @@ type part struct {
 // Memory comes last, since its tree would slow the fake's garbage collection for the others.
 var parts = []part{
 	{"job", (*bench).measureJob}, {"reads", (*bench).measureReads}, {"load", (*bench).measureLoad},
-	{"scan", (*bench).measureScanning}, {"shim", (*bench).measureShim}, {"git", (*bench).measureGit}, {"search", (*bench).measureSearch},
+	{"scan", (*bench).measureScanning}, {"shim", (*bench).measureShim}, {"git", (*bench).measureGit}, {"gh", (*bench).measureGh}, {"search", (*bench).measureSearch},
 	{"memory", (*bench).measureMemory},
 }
 

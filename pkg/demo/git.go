@@ -14,6 +14,7 @@ import (
 
 	"github.com/repoward/repoward/pkg/agentcli"
 	"github.com/repoward/repoward/pkg/fakegithub"
+	"github.com/repoward/repoward/pkg/gh"
 	"github.com/repoward/repoward/pkg/gitcache"
 	"github.com/repoward/repoward/pkg/githelper"
 	"github.com/repoward/repoward/pkg/layout"
@@ -21,11 +22,14 @@ import (
 	"github.com/repoward/repoward/pkg/termsafe"
 )
 
-// StandInForHelper does not return if git has started this program as its remote
-// helper. It does so in the demo, since "go run" does not build repoward.
+// StandInForHelper does not return if this program was started as git's remote
+// helper, or as gh. It does so in the demo, since "go run" does not build repoward.
 func StandInForHelper() {
-	if filepath.Base(os.Args[0]) == githelper.Program {
+	switch filepath.Base(os.Args[0]) {
+	case githelper.Program:
 		os.Exit(githelper.Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	case gh.Program:
+		os.Exit(agentcli.Main(context.Background(), append([]string{gh.Program}, os.Args[1:]...), os.Stdout, os.Stderr))
 	}
 }
 

@@ -144,7 +144,11 @@ func (c *call) preview(ctx context.Context) Result {
 	if c.rules.Mode == policy.ModeDryRun {
 		lines = append(lines, "The policy makes every write a preview; repeating it will not help.")
 	}
-	return c.show(ctx, state.Result{Decision: policy.DryRun, Rule: c.verdict.Rule()}, tools.Preview(strings.Join(lines, "\n"), c.proposal))
+	result := state.Result{Decision: policy.DryRun, Rule: c.verdict.Rule()}
+	if c.facts.Change.Effects.OpensPull { // so that gh can tell whether the latest commit has been pushed, or is held
+		result.Meta.SHA = c.proposal.Head
+	}
+	return c.show(ctx, result, tools.Preview(strings.Join(lines, "\n"), c.proposal))
 }
 
 // describe serves describe_permissions.
