@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
@@ -16,6 +15,7 @@ import (
 	"github.com/repoward/repoward/pkg/api"
 	"github.com/repoward/repoward/pkg/gateway"
 	"github.com/repoward/repoward/pkg/layout"
+	"github.com/repoward/repoward/pkg/page"
 	"github.com/repoward/repoward/pkg/version"
 )
 
@@ -97,7 +97,7 @@ func serve(ctx context.Context, c config, log *slog.Logger) error {
 		return fmt.Errorf("--admin-socket: %w", err)
 	}
 	defer admin.Close()
-	server := gateway.Server{Handler: http.NotFoundHandler(), Log: log}
+	server := gateway.Server{Handler: page.New(api.NewGatewayServiceClient(admin)), Log: log}
 	if c.certFile != "" {
 		if server.Certificate, err = gateway.LoadCertificate(c.certFile, c.keyFile, log); err != nil {
 			return err
