@@ -29,6 +29,7 @@ contents:
   - {src: "${STAGE}/zsh", dst: /usr/share/zsh/vendor-completions/_repowardctl, expand: true, file_info: *text}
   - {src: "${STAGE}/fish", dst: /usr/share/fish/vendor_completions.d/repowardctl.fish, expand: true, file_info: *text}
   - {src: deploy/systemd/repowardd*, dst: /usr/lib/systemd/system/, file_info: *text}
+  - {src: deploy/systemd/repoward-gateway.*, dst: /usr/lib/systemd/system/, file_info: *text}
   - {src: deploy/systemd/repoward.sysusers, dst: /usr/lib/sysusers.d/repoward.conf, file_info: *text}
   - {src: CHANGELOG.md, dst: /usr/share/doc/repoward/CHANGELOG.md, file_info: *text}
   - {src: docs/*.md, dst: /usr/share/doc/repoward/docs/, file_info: *text}

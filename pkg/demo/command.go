@@ -35,7 +35,7 @@ func Command() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().BoolVar(&serving, "serve", false, "stay up for your own MCP client and git instead")
+	cmd.Flags().BoolVar(&serving, "serve", false, "stay up instead, with the approval page, for your own MCP client and git")
 	cmd.Flags().StringVar(&client, "client", "", "serve, and print the configuration for client `NAME`")
 	cmd.AddCommand(shimCommand(), envCommand())
 	return cmd

@@ -16,16 +16,17 @@ import (
 
 const principal = "demo"
 
-// policyText takes the uid and the API's URL.
+// policyText takes the uid, its role, whether it may ask to merge, and the API's URL.
 const policyText = `version: 1
 single_user: true
 principals:
-  ` + principal + `: {user: %d, role: contributor}
+  ` + principal + `: {user: %d, role: %s}
 repos:
   allow: ["acme/*"]
   read_only: [acme/docs]
   deny: [acme/infra]
   git: [acme/web, acme/payroll]
+pull_requests: {allow_merge: %t}
 limits: {max_text_chars: 4000}
 rate_limits:
   ci_get_status: {per_minute: 1}
@@ -71,11 +72,15 @@ func (b *sandbox) start() error {
 	if err := os.Symlink(self, b.program); err != nil {
 		return err
 	}
-	if err := os.WriteFile(b.Policy, fmt.Appendf(nil, policyText, os.Geteuid(), b.github.URL()), 0o600); err != nil {
+	if err := b.writePolicy("contributor", false); err != nil {
 		return err
 	}
 	b.daemon, err = daemon.Start(daemon.Config{Paths: b.Paths, Secrets: daemon.Secrets{Token: b.github.Token(), AuditKey: rand.Text()}})
 	return err
+}
+
+func (b *sandbox) writePolicy(role string, allowMerge bool) error {
+	return os.WriteFile(b.Policy, fmt.Appendf(nil, policyText, os.Geteuid(), role, allowMerge, b.github.URL()), 0o600)
 }
 
 func (b *sandbox) close() (err error) {

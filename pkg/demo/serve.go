@@ -6,17 +6,22 @@ import (
 	"io"
 	"path/filepath"
 
+	"github.com/repoward/repoward/pkg/api"
 	"github.com/repoward/repoward/pkg/ctl"
 	"github.com/repoward/repoward/pkg/termsafe"
 )
 
-// invitation takes where the configuration goes, the configuration, the sandbox's folder, the operator's command and the step for git.
+// invitation takes where the configuration goes, the configuration, the sandbox's folder, the operator's command, the step for git and the page's link.
 const invitation = `repowardd is serving a fake GitHub, where acme/web is public and acme/payroll
 is private. You are both agent and operator here, which is no boundary.
 
-1. Put this in %s:
+Some requests are waiting already. Decide on them, and on your agent's, here:
 
-%s
+  %[6]s
+
+1. Put this in %[1]s:
+
+%[2]s
 
 2. Try these prompts, in this order:
 
@@ -30,6 +35,7 @@ is private. You are both agent and operator here, which is no boundary.
 3. In another terminal:
 
   export REPOWARD_HOME=%[3]s
+  %[4]s open        # a new link, since each signs in only once
   %[4]s approvals list
   %[4]s approve ID
   %[4]s audit tail -f
@@ -63,15 +69,31 @@ func serve(ctx context.Context, box *sandbox, client string, out io.Writer) erro
 	if err := box.checkGit(ctx); err != nil {
 		gitStep = "git cannot be tried here: " + termsafe.Line(err.Error())
 	}
-	if _, err := fmt.Fprintf(out, invitation, setup.Where, setup.Config, box.dir, box.program, gitStep); err != nil {
+	conn, err := api.Dial(box.AdminSocket)
+	if err != nil {
 		return err
 	}
-	select {
-	case <-ctx.Done():
-	case <-box.daemon.Done(): // closing the sandbox reports why
+	defer conn.Close()
+	admin := api.NewAdminServiceClient(conn)
+	if err := box.leaveWaiting(ctx, admin); err != nil {
+		return fmt.Errorf("preparing the requests: %w", err)
 	}
+	page, err := ctl.OpenPage(ctx, admin)
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Fprintf(out, invitation, setup.Where, setup.Config, box.dir, box.program, gitStep, page.Link()); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		<-box.daemon.Done() // closing the sandbox reports why
+		stop()
+	}()
+	err = page.Serve(ctx)
 	printWrites(out, box)
-	return nil
+	return err
 }
 
 // printWrites prints and returns what reached GitHub, by GitHub's own account.

@@ -82,10 +82,12 @@ func notesOn(outcome *api.ApproveResponse) []string {
 		note("It was not carried out. %s", outcome.GetResult().GetText())
 	}
 	for _, ahead := range outcome.GetApproval().GetAhead() {
-		note("Earlier step, %s: %s.", stateOf(ahead.GetStatus()).Label, ahead.GetSummary())
+		note("%s, before it: %s.", stateOf(ahead.GetStatus()).Label, ahead.GetSummary())
 	}
 	for _, later := range outcome.GetSettled() {
-		note("Later step, %s: %s.", stateOf(later.GetStatus()).Label, later.GetSummary())
+		if later.GetId() != outcome.GetApproval().GetId() {
+			note("%s, as a result: %s.", stateOf(later.GetStatus()).Label, later.GetSummary())
+		}
 	}
 	if f := outcome.GetFollowUp(); f != nil {
 		note("The agent may carry on with %s for %s.", f.GetBranch(), length(time.Until(f.GetUntil().AsTime())))

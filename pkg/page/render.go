@@ -48,7 +48,7 @@ func (a asset) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"line": showLine, "text": showBlock, "diffLines": showDiffLines,
-		"count": count, "when": when, "state": stateOf,
+		"count": count, "allSteps": allSteps, "when": when, "state": stateOf,
 		"asset": func(name string) string { return "/static/" + name + "?" + assets["/static/"+name].version },
 	}).ParseFS(files, "templates/*.html"))
 })

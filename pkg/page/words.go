@@ -22,9 +22,9 @@ var states = map[string]state{
 	statusPending: {Tone: "wait", Label: "Waiting"},
 	"running":     {"wait", "Sending", "Approved, and on its way", "GitHub's answer has not come yet. repoward is looking for it, and will not send the request twice."},
 	"done":        {"good", "Approved", "Approved and carried out", ""},
-	"denied":      {"bad", "Denied", "Denied", "The agent is told so, with any reason."},
+	"denied":      {"bad", "Denied", "Denied", ""},
 	"failed":      {"bad", "Failed", "Not carried out", "GitHub rejected it, or the policy no longer allows it."},
-	"stale":       {"old", "Stale", "Stale: things changed while it waited", "What it was based on is no longer there, so it was not carried out. The agent can ask again."},
+	"stale":       {"old", "Stale", "Stale: things changed while it waited", "The branch, pull request or earlier step that it was based on is no longer as it was, so it was not carried out. The agent can ask again."},
 	"expired":     {"old", "Expired", "Expired", "Nobody decided in time, so it was not carried out. The agent can ask again."},
 }
 
@@ -65,11 +65,18 @@ var verbs = map[string]string{
 
 func approveLabel(held *api.Approval) string {
 	if ahead := len(held.GetAhead()); ahead > 0 {
-		return fmt.Sprintf("Approve all %d steps", ahead+1)
+		return "Approve " + allSteps(ahead+1)
 	} else if verb, ok := verbs[held.GetTool()]; ok {
 		return "Approve and " + verb
 	}
 	return "Approve"
+}
+
+func allSteps(n int) string {
+	if n == 2 {
+		return "both steps"
+	}
+	return fmt.Sprintf("all %d steps", n)
 }
 
 // count returns "1 file" or "2 files".
