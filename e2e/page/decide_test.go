@@ -90,6 +90,7 @@ func TestStackIsDecidedAsAWhole(t *testing.T) {
 	propose("agent/unwanted")
 	s.press("Deny…")
 	s.press("Deny both steps")
+	s.sees("Denied, as a result")
 	s.press("Back to the inbox")
 	s.sees("Nothing is waiting")
 	s.WantSent()

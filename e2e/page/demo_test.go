@@ -1,11 +1,6 @@
 package page
 
 import (
-	"bytes"
-	"flag"
-	"image"
-	"image/draw"
-	"image/png"
 	"os"
 	"path/filepath"
 	"testing"
@@ -13,8 +8,6 @@ import (
 	"github.com/repoward/repoward/e2e/internal/rig"
 	"github.com/repoward/repoward/pkg/fakegithub"
 )
-
-var update = flag.Bool("update", false, "rewrite the README's screenshot")
 
 const printedLink = `(http://127.0.0.1:\d+/open#\w+)\n`
 
@@ -61,21 +54,4 @@ func TestOpenNeedsSingleUser(t *testing.T) {
 	rig.NeedRoot(t)
 	r, _ := rig.Start(t)
 	r.Ctl(r.Users.Operator, "open").Exits(1).Says("needs single_user")
-}
-
-// writeScreenshot puts the page on a desktop beside the page on a phone, in the dark.
-func writeScreenshot(t *testing.T, b *browser) {
-	const desktop, gap, phone, height = 1040, 24, 390, 844
-	both := image.NewNRGBA(image.Rect(0, 0, desktop+gap+phone, height))
-	add := func(left int, width int64, scheme string) {
-		b.resize(width, height, scheme)
-		shot, err := png.Decode(bytes.NewReader(b.screenshot()))
-		must(t, err)
-		draw.Draw(both, shot.Bounds().Add(image.Pt(left, 0)), shot, image.Point{}, draw.Src)
-	}
-	add(0, desktop, "light")
-	add(desktop+gap, phone, "dark")
-	var encoded bytes.Buffer
-	must(t, (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&encoded, both))
-	must(t, os.WriteFile("../../docs/approval-page.png", encoded.Bytes(), 0o644))
 }

@@ -2,6 +2,8 @@ package page
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/repoward/repoward/e2e/internal/rig"
@@ -56,3 +58,14 @@ func (s *site) holdComment(body string) (id string) {
 }
 
 func (s *site) openRequest(id string) { s.open(s.url + "/approvals/" + id) }
+
+func TestGatewayLinksNothingThatHoldsACredentialOrDecides(t *testing.T) {
+	rig.Program(t, "repoward-gateway") // which ties the test's cached result to the source
+	listed, err := rig.Go("list", "-deps", rig.Module+"/cmd/repoward-gateway")
+	must(t, err)
+	for pkg, want := range map[string]bool{"page": true, "github": false, "policy": false, "store": false, "passkey": false} {
+		if got := slices.Contains(strings.Fields(listed), rig.Module+"/pkg/"+pkg); got != want {
+			t.Errorf("it links pkg/%s: %t", pkg, got)
+		}
+	}
+}

@@ -2,9 +2,6 @@ package ctl
 
 import (
 	"context"
-	"os"
-	"os/user"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -42,9 +39,5 @@ func OpenPage(ctx context.Context, admin api.AdminServiceClient) (*page.Local, e
 	if err != nil {
 		return nil, err
 	}
-	operator := "uid " + strconv.Itoa(os.Geteuid())
-	if account, err := user.Current(); err == nil {
-		operator = account.Username
-	}
-	return page.ListenLocal(ctx, admin, operator, webURL)
+	return page.ListenLocal(ctx, admin, webURL)
 }

@@ -25,8 +25,7 @@ var ErrNotSingleUser = errors.New("a link that signs in with no passkey needs si
 
 // Local is the page for one person on their own machine. It acts as that operator, for the one browser that opens its link.
 type Local struct {
-	admin    api.AdminServiceClient
-	operator string
+	admin api.AdminServiceClient
 	// webURL is where GitHub's pages are.
 	webURL   string
 	listener net.Listener
@@ -38,8 +37,8 @@ type Local struct {
 }
 
 // ListenLocal opens a port on loopback, which Serve closes.
-func ListenLocal(ctx context.Context, admin api.AdminServiceClient, operator, webURL string) (*Local, error) {
-	l := &Local{admin: admin, operator: operator, webURL: webURL, invitation: rand.Text()}
+func ListenLocal(ctx context.Context, admin api.AdminServiceClient, webURL string) (*Local, error) {
+	l := &Local{admin: admin, webURL: webURL, invitation: rand.Text()}
 	err := l.checkSingleUser(ctx)
 	if err == nil {
 		l.listener, err = net.Listen("tcp", "127.0.0.1:0")

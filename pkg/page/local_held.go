@@ -18,8 +18,9 @@ import (
 // The rest of Local as a Backend, made from the operator's methods.
 
 const (
-	maxListed    = 200
-	pollInterval = time.Second
+	localApprover = "operator"
+	maxListed     = 200
+	pollInterval  = time.Second
 )
 
 // ListHeld implements Backend.
@@ -31,7 +32,7 @@ func (l *Local) ListHeld(ctx context.Context, req *api.ListHeldRequest, _ ...grp
 	list := slices.DeleteFunc(reply.GetApprovals(), func(held *api.Approval) bool { return (held.GetStatus() == statusPending) == req.GetHistory() })
 	slices.Reverse(list)
 	shown := min(len(list), maxListed)
-	return &api.ListHeldResponse{Approver: l.operator, Approvals: list[:shown], More: uint32(len(list) - shown)}, err
+	return &api.ListHeldResponse{Approver: localApprover, Approvals: list[:shown], More: uint32(len(list) - shown)}, err
 }
 
 // WatchHeld implements Backend.
@@ -75,7 +76,7 @@ func (l *Local) GetHeld(ctx context.Context, req *api.GetHeldRequest, _ ...grpc.
 		return nil, status.Error(codes.NotFound, "no such held call")
 	}
 	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(reply.GetApproval())
-	return &api.GetHeldResponse{Approver: l.operator, Approval: reply.GetApproval(), Digest: fmt.Sprintf("%x", sha256.Sum256(encoded)), WebUrl: l.webURL}, err
+	return &api.GetHeldResponse{Approver: localApprover, Approval: reply.GetApproval(), Digest: fmt.Sprintf("%x", sha256.Sum256(encoded)), WebUrl: l.webURL}, err
 }
 
 // BeginDecision has no challenge to give, and only checks that the call is as it was shown.

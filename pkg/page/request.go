@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,9 +18,10 @@ import (
 )
 
 const (
-	// Past these, a page's diffs go on as plain text, which a phone can still show.
+	// Past this, a page's diffs go on as plain text, which a phone can still show.
 	maxNumberedLines = 20000
-	colouringTime    = time.Second
+	// What is not coloured by then stays plain.
+	colouringTime = 2 * time.Second
 )
 
 var errNoRequest = problem{
@@ -155,6 +157,12 @@ func (v *requestView) addGrounds(call *api.Approval, webURL string) {
 	v.Outside, v.Private = add(v.Outside, labels.GetUntrusted()), add(v.Private, labels.GetPrivate())
 	v.MoreOutside = max(v.MoreOutside, labels.GetMoreUntrusted())
 }
+
+// resultFields end a result for the agent. The page has a link instead.
+var resultFields = regexp.MustCompile(`(\n(number|sha|url): \S+)+\n?$`)
+
+// Told is what the agent is told.
+func (v *requestView) Told() string { return resultFields.ReplaceAllString(v.GetOutcome(), "") }
 
 // place finds the call among those that wait.
 func (v *requestView) place(groups []*group) {

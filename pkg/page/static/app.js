@@ -107,11 +107,11 @@ async function refreshList() {
 let leaving = false;
 
 // showAgain loads the request anew, with notes at its top. What is being read never changes in place.
-function showAgain(notes) {
+function showAgain(notes, path = location.pathname) {
   leaving = true;
-  sessionStorage.setItem(location.pathname, JSON.stringify(notes));
+  sessionStorage.setItem(path, JSON.stringify(notes));
   history.scrollRestoration = "manual";
-  location.reload();
+  location.replace(path);
 }
 
 function showNotes() {
@@ -142,7 +142,7 @@ async function decide(form, button) {
     const { options } = await post("/decision/begin", decision);
     const credential = options ? await usePasskey("get", options) : localStorage.getItem("key");
     button.textContent = one("#announcement").textContent = "Working…";
-    showAgain((await post("/decision/finish", { ...decision, credential })).notes);
+    showAgain((await post("/decision/finish", { ...decision, credential })).notes, `/approvals/${id}`);
   } catch (failure) {
     button.textContent = label;
     if (failure.status !== 401 && failure.status !== 409) throw failure;
