@@ -21,13 +21,13 @@ func TestAgentsTextStaysText(t *testing.T) {
 		if evaluate[bool](s.browser, `/[\u202e\u200b\x1b]/.test(document.body.textContent)`) {
 			t.Error("an invisible character is in the page")
 		}
-		if width := evaluate[int](s.browser, "document.documentElement.scrollWidth"); width > 390 {
-			t.Errorf("the page is %d pixels wide, so some of it is out of sight", width)
+		if evaluate[bool](s.browser, `[...document.querySelectorAll("html, .text, .lines")].some((e) => e.scrollWidth > 390)`) {
+			t.Error("some of the text is out of sight to the right")
 		}
 	}
 	// An agent may not write invisible characters, but they can be in what it answers or replaces.
 	s.Web.EditIssue(s.issue, "Raise \u202ethe limit", "")
-	s.Web.Commit("main", "Add notes", fakegithub.Files{"notes.txt": "zero\u200bwidth \x1b[2J\n"})
+	s.Web.Commit("main", "Add notes", fakegithub.Files{"notes.txt": "zero\u200bwidth \x1b[2J" + strings.Repeat("\u200b", 50) + "\n"})
 	s.openRequest(s.holdComment(hostile))
 	s.sees(hostile, "Raise U+202Ethe limit")
 	wantInert()
