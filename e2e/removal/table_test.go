@@ -219,4 +219,24 @@ var removals = []removal{
 	{"job and step names in a run", "pkg/tools/ci_runs.go", "if withNames {", "if withNames || true {", toolTests},
 	{"a run's name that is its title", "pkg/tools/ci_actions.go", " && run.Name != run.DisplayTitle", "", toolTests},
 	{"a guess through a blob's id", "pkg/tools/read_file.go", "if secrets == 0 {", "if true {", toolTests},
+
+	// gh.
+	{"gh: a look-up sets no label", "pkg/gh/read.go", "case q.lookup, q.guarded && !s.outsiders:", "case q.guarded && !s.outsiders:", "./e2e/gh -run TestOutsidersAreWithheld"},
+	{"gh: a list reads no fork's text", "pkg/gh/read.go", "case q.lookup, q.guarded && !s.outsiders:", "case q.lookup:", "./e2e/gh -run TestAListDoesNotRead"},
+	{"gh: commits that are not pushed", "pkg/gh/pr_create.go", "err = c.checkPushed(repo, local, args)", "", "./e2e/gh -run TestAPullRequestNeedsItsCommits"},
+	{"gh: a fork's branch name", "pkg/gh/pr_checkout.go", ` || s.hasBranch(local) && s.branchSetting(local, "merge") != ref`, "", "./e2e/gh -run TestGitCommandsWorkOutsideExec"},
+	{"gh: control characters", "pkg/gh/output.go", "return termsafe.Line(control)", "return control", "./pkg/gh -run TestTextCannotControl"},
+
+	// The gateway and its page.
+	{"the page: another site's request", "pkg/page/protect.go", `origin != "" && origin != info.GetUrl() || `, "", "./pkg/page"},
+	{"the page: a request that the browser calls cross-site", "pkg/page/protect.go", " || crossOrigin.Check(r) != nil", "", "./pkg/page"},
+	{"the page: another host", "pkg/page/protect.go", "return wrongHost(info.GetUrl())", "return nil", "./pkg/page"},
+	{"the page: strangers' rate", "pkg/page/protect.go", "!s.strangers.Allow(r)", "false", "./pkg/page"},
+	{"the page: an agent's markup", "pkg/page/text.go", "template.HTMLEscapeString(s[:at])", "s[:at]", "./pkg/page"},
+	{"the page: invisible characters", "pkg/page/text.go", "isInvisible(r) && ", "false && ", "./pkg/page"},
+	{"open: a link used twice", "pkg/page/local.go", `l.key = "", rand.Text()`, "l.key = l.invitation, rand.Text()", "./pkg/page"},
+	{"open: single_user", "pkg/page/local.go", "err == nil && !daemon.GetSingleUser()", "daemon == nil", "./pkg/page"},
+	{"open: the cookie alone", "pkg/page/local_held.go", "l.checkKey(req.GetCredential()); err != nil", "l.checkKey(req.GetCredential()); false", "./pkg/page"},
+	{"plain HTTP on the network", "pkg/gateway/server.go", "!isLocal(listener.Addr())", "false", "./pkg/gateway"},
+	{"a file header forged after a redaction", "pkg/inspect/push_preview.go", "r.redactDiff(", "r.Scanner.Redact(", "./pkg/inspect"},
 }

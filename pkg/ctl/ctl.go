@@ -117,6 +117,7 @@ func (a *app) rootCommand(extra []*cobra.Command) *cobra.Command {
 		a.statusCommand(),
 		a.approveCommand(),
 		a.denyCommand(),
+		a.openCommand(),
 		group("approvals", "List, inspect and decide held calls", a.listCommand(), a.showCommand(), a.approveCommand(), a.denyCommand()),
 		a.passkeyCommands(),
 		group("flow", "See and clear what agents have read", a.flowStatusCommand(), a.flowResetCommand()),

@@ -94,7 +94,7 @@ func (r *review) pushDiff(files []gitpush.FileDiff, where func(gitpush.FileDiff)
 		if from != file.Path {
 			d.text.WriteString("moved\n")
 		}
-		text, redactions := r.Scanner.Redact(file.Text)
+		text, redactions := r.redactDiff(file.Text)
 		if r.isUnreadable(file.Path) || r.isUnreadable(from) { // it only comes along from a trusted branch
 			text, redactions = "(no diff: paths.deny_read)\n", 0
 		}
