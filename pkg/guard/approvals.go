@@ -57,7 +57,7 @@ func (g *Guard) Stack(prefix string) (stack []Held, err error) {
 }
 
 func (o Operator) decided(action string, held state.Approval) *audit.Record {
-	record := o.did(action)
+	record := o.Did(action)
 	record.Principal, record.Run, record.Repo, record.Approval = held.Principal, string(held.Run), held.Repo.String(), string(held.ID)
 	return record
 }

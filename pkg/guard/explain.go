@@ -34,7 +34,7 @@ func (g *Guard) Explain(ctx context.Context, by Operator, named ScopeName, runPr
 	c.git = &tools.Git{}
 	defer c.git.Close()
 	failure := c.parse(Request{Tool: tool, Arguments: arguments})
-	record := by.did(audit.ActionExplain)
+	record := by.Did(audit.ActionExplain)
 	record.Principal, record.Run, record.Repo = c.caller.Principal, string(c.caller.Run), c.Request.Repo.String()
 	record.Args, record.Detail = c.logged().Args, c.Request.Tool
 	if _, err := g.commit(ledger.Entry{Record: record}); err != nil {

@@ -115,7 +115,7 @@ func (g *Guard) Policy() *policy.Policy { return g.rules.Load().Policy }
 
 // SetPolicy puts a policy in force for the calls that start from now on, with any further secrets that it names.
 func (g *Guard) SetPolicy(by Operator, p *policy.Policy, secrets ...string) error {
-	return g.adopt(p, by.did(audit.ActionReload), secrets...)
+	return g.adopt(p, by.Did(audit.ActionReload), secrets...)
 }
 
 func (g *Guard) adopt(p *policy.Policy, record *audit.Record, secrets ...string) error {

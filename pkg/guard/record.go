@@ -30,9 +30,7 @@ func (o Operator) For(key state.Passkey) Operator {
 }
 
 // Did returns the record of an action.
-func (o Operator) Did(action string) *audit.Record { return o.did(action) }
-
-func (o Operator) did(action string) *audit.Record {
+func (o Operator) Did(action string) *audit.Record {
 	return &audit.Record{
 		Phase: audit.PhaseOperator, UID: &o.UID, Operator: o.Name, Approver: o.approver, Passkey: string(o.passkey),
 		Tool: action, Decision: string(policy.Allow),
@@ -42,7 +40,7 @@ func (o Operator) did(action string) *audit.Record {
 // RecordRefusal records that an action on the admin socket was refused.
 func (g *Guard) RecordRefusal(by Operator, action, why string) {
 	if g.limiter.MayRecordRefusal(by.UID, false, g.now()) {
-		record := by.did(action)
+		record := by.Did(action)
 		record.Decision, record.Detail = string(policy.Deny), why
 		_, _ = g.commit(ledger.Entry{Record: record}) // nothing depends on it
 	}

@@ -59,7 +59,7 @@ func (g *Guard) StartRun(ctx context.Context, by Operator, spec launch.Spec) (ru
 		ID: id, UID: l.Principal.UID, Group: l.Principal.Group, Principal: l.Principal.Name, TokenHash: hashToken(token), Launcher: by.Name, LauncherUID: by.UID,
 		Checkout: spec.Checkout, Facts: l.Facts, Started: now, Expires: now.Add(spec.TTL),
 	}
-	record := by.did(audit.ActionRunStart)
+	record := by.Did(audit.ActionRunStart)
 	record.Policy, record.Principal, record.Run, record.Repo = p.Hash, l.Principal.Name, string(id), spec.Trigger.String()
 	record.Args, record.Input, record.Result = audit.JSON(spec), audit.Bounded(audit.JSON(l.Start), maxLoggedInput), audit.JSON(run.Labels)
 	if _, err := g.commit(ledger.Entry{Subject: state.Subject{Scope: run.Scope()}, Record: record, Event: state.RunStarted{Run: run.Run, Labels: run.Labels}}); err != nil {
@@ -78,7 +78,7 @@ func (g *Guard) EndRun(by Operator, prefix string, ownOnly bool) (run ledger.Liv
 		g.RecordRefusal(by, audit.ActionRunEnd, "not the launcher of "+string(run.ID))
 		return ledger.LiveRun{}, nil, errors.New("another user started that run; only that user or an operator can end it")
 	}
-	return run, pending, g.endRun(run.Run, by.did(audit.ActionRunEnd))
+	return run, pending, g.endRun(run.Run, by.Did(audit.ActionRunEnd))
 }
 
 func (g *Guard) endRun(run state.Run, record *audit.Record) error {

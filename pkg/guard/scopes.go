@@ -54,7 +54,7 @@ func (g *Guard) Reset(by Operator, named ScopeName, force bool) (ScopeStatus, er
 	case g.connections.open[caller.Scope()] > 0 && !force:
 		return ScopeStatus{}, fmt.Errorf("a shim of %s is connected, and its agent still remembers what it read; stop the agent first, or pass --force", principal.Name)
 	}
-	entry := ledger.Entry{Subject: state.Subject{Scope: caller.Scope()}, Record: by.did(audit.ActionReset), Event: state.Cleared{}}
+	entry := ledger.Entry{Subject: state.Subject{Scope: caller.Scope()}, Record: by.Did(audit.ActionReset), Event: state.Cleared{}}
 	entry.Record.Principal, entry.Record.Args = principal.Name, audit.JSON(struct {
 		UID       uint32 `json:"uid"`
 		Workspace string `json:"workspace,omitzero"`
