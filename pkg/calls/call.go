@@ -64,6 +64,8 @@ type Call struct {
 	// FollowUp is the approval whose follow-up let it through.
 	FollowUp string     `json:"follow_up"`
 	Decided  *time.Time `json:"decided"`
+	// Reason is what an approver gave for denying it.
+	Reason string `json:"reason"`
 }
 
 // Target is where in its repository a call reads or writes.

@@ -71,7 +71,7 @@ func (c *Call) followHeld(r audit.Record) (over bool) {
 			return false
 		}
 		if c.Approver, c.Passkey, c.Decided = r.Operator, r.Passkey, &r.TS; r.Tool == audit.ActionDeny {
-			c.Outcome = Denied
+			c.Outcome, c.Reason = Denied, r.Detail
 		}
 	case audit.PhaseSystem:
 		if r.Rule == audit.EventHeldVoid {

@@ -20,6 +20,9 @@ func parseMoment(text string, now time.Time) (start, end time.Time, err error) {
 	if age, ok := parseAge(text); ok {
 		return now.Add(-age), now.Add(-age), nil
 	}
+	if back, named := map[string]int{"today": 0, "yesterday": 1}[strings.ToLower(text)]; named {
+		text = now.AddDate(0, 0, -back).Format(time.DateOnly)
+	}
 	if day, err := time.ParseInLocation(time.DateOnly, text, now.Location()); err == nil {
 		return day, day.AddDate(0, 0, 1), nil
 	}

@@ -103,5 +103,7 @@ func (a *app) revoke(ctx context.Context, keys api.PasskeyServiceClient, args []
 		return err
 	}
 	view := viewPasskey(reply.GetPasskey())
-	return a.report(view, func(p *printer) { p.linef("Revoked %s of %s, and ended its sessions.", view.ID, view.Approver) })
+	return a.report(view, func(p *printer) {
+		p.linef("Revoked %s of %s, and ended its sessions and follow-ups, and any open invitation.", view.ID, view.Approver)
+	})
 }

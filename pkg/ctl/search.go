@@ -19,10 +19,10 @@ import (
 
 const searchHelp = `Print one line for each call, oldest first, with its outcome and approver.
 
-T is a date (2026-03-01), a time ("2026-03-01 14:30", or 14:30 for today), or an
-age (90m, 1h, 7d, 2w). It is in the local time zone, unless it ends in Z or an
-offset such as +02:00. A date after --until includes that whole day. A call
-counts for the time when it was made, even if it was decided later.`
+T is a date (2026-03-01, today, yesterday), a time ("2026-03-01 14:30", or 14:30
+for today), or an age (90m, 1h, 7d, 2w). It is in the local time zone, unless it
+ends in Z or an offset such as +02:00. A date after --until includes that whole
+day. A call counts for the time when it was made, even if it was decided later.`
 
 func (a *app) searchCommand() *cobra.Command {
 	var query calls.Query
@@ -71,6 +71,9 @@ func (a *app) search(ctx context.Context, admin api.AdminServiceClient, q calls.
 		case errors.Is(err, io.EOF):
 			if !found && !a.asJSON {
 				a.err.linef("No call matches.")
+				if q.Tool != "" {
+					a.err.linef("--tool takes a whole name, such as github_comment or git_push.")
+				}
 			}
 			return nil
 		case err != nil:
@@ -118,9 +121,14 @@ func printCall(p *printer, c calls.Call) {
 	if c.Thread != 0 {
 		details += fmt.Sprintf("#%d", c.Thread)
 	}
+	decided := ""
+	if c.Decided != nil {
+		decided = c.Decided.Local().Format(time.RFC3339)
+	}
 	for _, f := range [][2]string{
 		{"branch", c.Branch}, {"agent", c.Agent}, {"run", c.Run}, {"rule", string(c.Rule)},
 		{"approval", c.Approval}, {"approver", c.Approver}, {"passkey", c.Passkey}, {"via", string(c.Via)}, {"follow-up", c.FollowUp},
+		{"decided", decided}, {"reason", c.Reason},
 	} {
 		if f[1] != "" {
 			details += " " + f[0] + "=" + word(f[1])

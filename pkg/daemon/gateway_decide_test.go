@@ -219,3 +219,31 @@ func TestHangingUpDoesNotCutAWriteShort(t *testing.T) {
 	r.call("wait_for_approval", `{"approval_id": "`+decision.GetId()+`"}`, "allow")
 	r.wantWrites(1)
 }
+
+func TestAFollowUpEndsWithTheKeyOrTheApproverThatGrantedIt(t *testing.T) {
+	commit := func(file string) string {
+		return `{"repo": "acme/web", "branch": "agent/fix", "message": "Add", "files": [{"path": "` + file + `", "content": "x"}]}`
+	}
+	for name, end := range map[string]func(*relay, *person){
+		"revoked": func(r *relay, p *person) {
+			_, err := r.keys.RevokePasskey(r.Context(), &api.RevokePasskeyRequest{Id: p.key})
+			r.must(err)
+		},
+		"removed from the policy":  func(r *relay, _ *person) { r.usePolicy(pageGateway, "approvers: {noor: {}}") },
+		"given other repositories": func(r *relay, _ *person) { r.usePolicy(pageGateway, "approvers: {maya: {repos: [acme/other]}}") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelay(t)
+			maya := r.enrolled("maya")
+			r.hold("hello")
+			decision := maya.approval(r.call("github_create_branch", `{"repo": "acme/web", "branch": "agent/fix"}`, "approval_required").GetApprovalId())
+			decision.FollowUp = durationpb.New(time.Hour)
+			maya.decide(decision)
+			r.call("github_commit_files", commit("a.txt"), "allow")
+			end(r, maya)
+			r.gh.ClearRequests()
+			r.call("github_commit_files", commit("b.txt"), "approval_required")
+			r.wantWrites(0)
+		})
+	}
+}

@@ -26,7 +26,7 @@ import (
 
 func TestAnInvitationWorksOnceAndNotForLong(t *testing.T) {
 	r := newRelay(t)
-	used, expired, orphaned := r.invite("maya"), r.invite("maya"), r.invite("omar")
+	used, expired, orphaned := r.invite("maya"), r.invite("noor"), r.invite("omar")
 	begun, err := r.BeginEnrolment(t.Context(), &api.BeginEnrolmentRequest{Invitation: used})
 	r.must(err)
 	r.wantIn(string(begun.GetOptions()), `"userVerification":"required"`, `"residentKey":"required"`, `"id":"localhost"`, `"name":"maya"`)
@@ -186,10 +186,28 @@ func TestDoctorSaysWhatThePageLacks(t *testing.T) {
 		"warn passkeys: No passkey is enrolled for noor, omar": {pageGateway, pageApprovers},
 		"ok passkeys":                {pageGateway, "approvers: {maya: {}}"},
 		"passkey revoke " + maya.key: {pageGateway, "approvers: {noor: {}}"},
+		"warn approvers: sam covers acne/docs, which no agent":   {pageGateway, "approvers: {sam: {repos: [acne/docs]}}"},
 		"warn gateway: The policy has approvers, but no gateway": {pageApprovers},
 		"fail passkeys: browsers make no passkeys":               {"gateway: {url: 'http://127.0.0.1:8443'}", pageApprovers},
 	} {
 		r.usePolicy(lines...)
 		r.wantIn(r.examine(r.daemon), want)
 	}
+	r.writePolicy("repos: {allow: [acme/web, acme/docs]}", pageGateway, "approvers: {sam: {repos: [acme/docs]}}")
+	r.must(r.reload())
+	r.wantIn(r.examine(r.daemon), "warn approvers: No approver covers acme/web")
+}
+
+func TestAnInvitationEndsWithANewerOneAndWithARevocation(t *testing.T) {
+	r := newRelay(t)
+	maya, noors := r.enrolled("maya"), r.invite("noor")
+	older, newer := r.invite("maya"), r.invite("maya")
+	r.wantCode(r.stranger().enrol(older), codes.OutOfRange)
+	_, err := r.keys.RevokePasskey(r.Context(), &api.RevokePasskeyRequest{Id: maya.key})
+	r.must(err)
+	r.wantCode(r.stranger().enrol(newer), codes.OutOfRange)
+	if keys := r.listKeys(); len(keys) != 0 {
+		t.Errorf("the keys are %v", keys)
+	}
+	r.must(r.stranger().enrol(noors))
 }

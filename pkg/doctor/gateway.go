@@ -1,10 +1,12 @@
 package doctor
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/osaccess"
 	"github.com/repoward/repoward/pkg/passkey"
 	"github.com/repoward/repoward/pkg/policy"
@@ -20,7 +22,27 @@ func (in Installation) checkGateway(p *policy.Policy) []Check {
 	case p.Gateway.URL == "" || len(p.Approvers) == 0 && len(p.LocalPrincipals()) < len(p.Principals):
 		return []Check{in.checkGatewayUser(p)} // off, or only for remote jobs
 	}
-	return []Check{in.checkGatewayUser(p), in.checkPasskeys(p)}
+	return append([]Check{in.checkGatewayUser(p), in.checkPasskeys(p)}, checkCoverage(p)...)
+}
+
+// checkCoverage finds the repositories, among those listed by name, that only agents or only approvers have.
+func checkCoverage(p *policy.Policy) (checks []Check) {
+	const s subject = "approvers"
+	approvers := slices.SortedFunc(maps.Values(p.Approvers), func(a, b policy.Approver) int { return cmp.Compare(a.Name, b.Name) })
+	for _, approver := range approvers {
+		for _, text := range approver.Repos.Strings() {
+			if repo, err := name.ParseRepo(text); err == nil && !p.Repos.Allow.Match(repo) {
+				checks = append(checks, s.is(Warn, "Correct the name, or add it to repos.allow.", "%s covers %s, which no agent may write to.", approver.Name, repo))
+			}
+		}
+	}
+	for _, text := range p.Repos.Allow.Strings() {
+		repo, err := name.ParseRepo(text)
+		if err == nil && len(approvers) > 0 && !slices.ContainsFunc(approvers, func(a policy.Approver) bool { return a.Covers(repo) }) {
+			checks = append(checks, s.is(Warn, "Add it to an approver's repos.", "No approver covers %s, so its held calls are not on the page.", repo))
+		}
+	}
+	return checks
 }
 
 func (in Installation) checkGatewayUser(p *policy.Policy) Check {

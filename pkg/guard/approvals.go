@@ -146,7 +146,7 @@ func (g *Guard) followUp(by Operator, held state.Approval, length time.Duration)
 	} else if why := now.WhyNoFollowUp(g.now()); why != "" {
 		return nil, why
 	}
-	added = &state.FollowUp{FollowUp: held.Offer.FollowUp, Repo: held.Repo, Approval: held.ID, By: by.Name, Until: g.now().UTC().Add(length)}
+	added = &state.FollowUp{FollowUp: held.Offer.FollowUp, Repo: held.Repo, Approval: held.ID, By: by.Name, Passkey: by.passkey, Until: g.now().UTC().Add(length)}
 	record := by.decided(audit.ActionFollowUp, held)
 	record.Args = audit.JSON(added)
 	if _, err := g.commit(ledger.Entry{Subject: held.Subject(), Record: record, Event: state.FollowedUp{FollowUp: *added}}); err != nil {

@@ -35,7 +35,7 @@ func (c *call) loadUsage() (*policy.Usage, error) {
 	}
 	now, usage, err := c.g.Standing(c.caller.Scope(), c.thread())
 	if c.scope, c.facts.FollowUps = now.Scope, nil; c.held == nil || c.held.Writer == c.writer() {
-		for _, f := range now.Scope.Live(c.g.now()) {
+		for _, f := range c.g.inForce(now.Scope.FollowUps) {
 			c.facts.FollowUps = append(c.facts.FollowUps, f.FollowUp)
 		}
 	}

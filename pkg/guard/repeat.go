@@ -62,7 +62,7 @@ func (c *call) collect(ctx context.Context, held state.Approval) Result {
 		result.Text += "\nIt has since been changed or undone on GitHub. Making the call again would be a new write."
 	}
 	if now, err := c.g.Load(held.Subject()); err == nil {
-		for _, f := range now.Scope.Live(c.g.now()) {
+		for _, f := range c.g.inForce(now.Scope.FollowUps) {
 			if f.Approval == held.ID {
 				result.Text += "\n" + tools.FollowUpMeans(f)
 			}

@@ -79,7 +79,7 @@ type ScopeStatus struct {
 // statusOf needs connections.mu held.
 func (g *Guard) statusOf(caller state.Caller) (ScopeStatus, error) {
 	now, err := g.Load(state.Subject{Scope: caller.Scope()})
-	return ScopeStatus{caller, g.connections.open[caller.Scope()], now.Scope.Labels, now.Scope.Live(g.now())}, err
+	return ScopeStatus{caller, g.connections.open[caller.Scope()], now.Scope.Labels, g.inForce(now.Scope.FollowUps)}, err
 }
 
 // Scopes returns every principal, each followed by those of its members and workspaces that have labels, and by its live runs.
@@ -109,7 +109,7 @@ func (g *Guard) Scopes() (scopes []ScopeStatus, err error) {
 		scopes, err = append(scopes, status), cmp.Or(err, loadErr)
 	}
 	for _, run := range runs {
-		scopes = append(scopes, ScopeStatus{Caller: state.Caller{Principal: run.Principal, Run: run.ID}, Labels: run.Labels, FollowUps: run.FollowUps})
+		scopes = append(scopes, ScopeStatus{Caller: state.Caller{Principal: run.Principal, Run: run.ID}, Labels: run.Labels, FollowUps: g.inForce(run.FollowUps)})
 	}
 	slices.SortStableFunc(scopes, func(a, b ScopeStatus) int { return cmp.Compare(a.Principal, b.Principal) })
 	return scopes, err

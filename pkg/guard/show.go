@@ -158,5 +158,5 @@ func (c *call) describe() Result {
 		return c.fail(err)
 	}
 	facts := policy.Facts{Caller: c.facts.Caller, Labels: &now.Scope.Labels, Usage: &usage}
-	return c.answer(Result{Result: state.Result{Decision: policy.Allow, Text: tools.Permissions(c.rules.Policy, c.caller.Principal, facts, now.Scope.Live(c.g.now()))}}, nil)
+	return c.answer(Result{Result: state.Result{Decision: policy.Allow, Text: tools.Permissions(c.rules.Policy, c.caller.Principal, facts, c.g.inForce(now.Scope.FollowUps))}}, nil)
 }

@@ -3,6 +3,7 @@ package ledger
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,7 +18,7 @@ const rememberInvitations = 30 * 24 * time.Hour
 
 // KeyChange is what happened to invitations and passkeys. Each part is optional.
 type KeyChange struct {
-	// Invitation is stored, new or used.
+	// Invitation is stored, new or used. It ends its approver's other ones, and so does a revocation.
 	Invitation *state.Invitation
 	Enrolled   *state.Passkey
 	// Used has a key's new counter and time of use.
@@ -38,7 +39,7 @@ func (l *Ledger) CommitKeys(record *audit.Record, change KeyChange) (err error) 
 	}
 	return l.opts.Store.Update(func(tx *store.Tx) {
 		if invitation := change.Invitation; invitation != nil {
-			l.forgetOldInvitations(tx)
+			l.endInvitations(tx, invitation.Approver)
 			store.Invitations.Put(tx, invitation.Hash, *invitation)
 		}
 		if key := change.Enrolled; key != nil {
@@ -48,21 +49,23 @@ func (l *Ledger) CommitKeys(record *audit.Record, change KeyChange) (err error) 
 		if key := change.Used; key != nil && store.Passkeys.Has(tx, key.ID) {
 			store.Passkeys.Put(tx, key.ID, *key)
 		}
-		if change.Revoked != "" {
-			store.Passkeys.Delete(tx, change.Revoked)
+		if key, found := store.Passkeys.Get(tx, change.Revoked); found {
+			l.endInvitations(tx, key.Approver)
+			store.Passkeys.Delete(tx, key.ID)
 		}
 	})
 }
 
-func (l *Ledger) forgetOldInvitations(tx *store.Tx) {
-	var old []state.InvitationHash
-	for hash, invitation := range store.Invitations.Scan(tx, "") {
-		if l.opts.Now().Sub(invitation.Expires) > rememberInvitations {
-			old = append(old, hash)
+// endInvitations lets an approver's open invitations expire now, and forgets anyone's old ones.
+func (l *Ledger) endInvitations(tx *store.Tx, approver string) {
+	now := l.opts.Now().UTC()
+	for hash, invitation := range maps.Collect(store.Invitations.Scan(tx, "")) {
+		if now.Sub(invitation.Expires) > rememberInvitations {
+			store.Invitations.Delete(tx, hash)
+		} else if invitation.Approver == approver && now.Before(invitation.Expires) {
+			invitation.Expires = now
+			store.Invitations.Put(tx, hash, invitation)
 		}
-	}
-	for _, hash := range old {
-		store.Invitations.Delete(tx, hash)
 	}
 }
 
@@ -95,7 +98,7 @@ func (l Reader) PasskeyStarting(prefix string) (key state.Passkey, err error) {
 	var missing error
 	err = l.View(func(tx *store.Tx) {
 		if key, missing = byPrefix(tx, store.Passkeys, "key_", prefix); missing != nil {
-			missing = fmt.Errorf("%w among the passkeys", missing)
+			missing = fmt.Errorf("%w among the passkeys; \"repowardctl passkey list\" shows their ids", missing)
 		}
 	})
 	return key, errors.Join(err, missing)

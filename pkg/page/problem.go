@@ -27,7 +27,7 @@ var (
 	errForeignOrigin = problem{status: http.StatusForbidden, Title: "Refused", Text: "The request came from another site."}
 	errDown          = problem{
 		status: http.StatusServiceUnavailable, Title: "repoward is not answering",
-		Text: "Its daemon, repowardd, is down or restarting. Held requests are kept, and none is sent meanwhile.",
+		Text: "Its daemon, repowardd, is down or restarting, or its socket is closed to this page. Held requests are kept, and none is sent meanwhile.",
 	}
 )
 

@@ -141,7 +141,7 @@ func (v *requestView) addGrounds(call *api.Approval, webURL string) {
 	}
 	for _, r := range call.GetReasons() {
 		why := reason{plainReason(r), r.GetMessage()}
-		if shownAsSteps := r.GetRule() == "approvals.behind" && len(v.GetAhead()) > 0; !shownAsSteps && !slices.Contains(v.Why, why) {
+		if moot := r.GetRule() == "approvals.behind" && (len(v.GetAhead()) > 0 || !v.Pending && len(call.GetReasons()) > 1); !moot && !slices.Contains(v.Why, why) {
 			v.Why = append(v.Why, why)
 		}
 	}

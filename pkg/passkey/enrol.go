@@ -52,7 +52,7 @@ func (s *Service) invitation(rp party, secret string) (state.Invitation, error) 
 	case invitation.Used:
 		err = refuse(UsedInvitation, "the invitation has been used; if that was not you, tell an operator")
 	case !s.now().Before(invitation.Expires):
-		err = refuse(ExpiredInvitation, "the invitation has expired; ask an operator for another")
+		err = refuse(ExpiredInvitation, "the invitation has expired or been replaced; ask an operator for another")
 	case !listed:
 		err = refuse(UnknownInvitation, "the invitation is for someone who is no longer an approver")
 	}

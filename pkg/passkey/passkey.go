@@ -68,7 +68,7 @@ func (s *Service) keysOf(approver, site string) ([]state.Passkey, error) {
 	return slices.DeleteFunc(keys, func(key state.Passkey) bool { return key.Approver != approver || key.Site != site }), err
 }
 
-// Revoke deletes the key whose id starts with prefix, and ends its sessions.
+// Revoke deletes the key whose id starts with prefix, and ends its sessions and follow-ups and its holder's invitations.
 func (s *Service) Revoke(by guard.Operator, prefix string) (state.Passkey, error) {
 	s.changing.Lock()
 	defer s.changing.Unlock()

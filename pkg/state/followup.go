@@ -18,7 +18,9 @@ type FollowUp struct {
 	Repo     name.Repo  `json:"repo"`
 	Approval ApprovalID `json:"approval"`
 	By       string     `json:"by"`
-	Until    time.Time  `json:"until"`
+	// Passkey is the key that signed it, if one did.
+	Passkey PasskeyID `json:"passkey,omitzero"`
+	Until   time.Time `json:"until"`
 }
 
 // BranchKey names a branch.
