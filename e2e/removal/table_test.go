@@ -239,4 +239,8 @@ var removals = []removal{
 	{"open: the cookie alone", "pkg/page/local_held.go", "l.checkKey(req.GetCredential()); err != nil", "l.checkKey(req.GetCredential()); false", "./pkg/page"},
 	{"plain HTTP on the network", "pkg/gateway/server.go", "!isLocal(listener.Addr())", "false", "./pkg/gateway"},
 	{"a file header forged after a redaction", "pkg/inspect/push_preview.go", "r.redactDiff(", "r.Scanner.Redact(", "./pkg/inspect"},
+
+	// Revoking.
+	{"a revoked key's follow-up", "pkg/guard/passkeys.go", "!enrolled || !listed || !approver.Covers(f.Repo)", "!enrolled && listed && approver.Covers(f.Repo)", daemonTests},
+	{"an invitation after a revocation", "pkg/ledger/passkeys.go", "l.endInvitations(tx, key.Approver)", "", daemonTests},
 }
