@@ -243,4 +243,9 @@ var removals = []removal{
 	// Revoking.
 	{"a revoked key's follow-up", "pkg/guard/passkeys.go", "!enrolled || !listed || !approver.Covers(f.Repo)", "!enrolled && listed && approver.Covers(f.Repo)", daemonTests},
 	{"an invitation after a revocation", "pkg/ledger/passkeys.go", "l.endInvitations(tx, key.Approver)", "", daemonTests},
+
+	// Carrying on.
+	{"another scope's name for one's own commit", "pkg/tools/git_fetch.go", " && !listing.IsNamedByAnother(ref, writer)", "", guardTests},
+	{"a trusted comment under a follow-up", "pkg/policy/decide_flow.go", " && (!j.effects.Replaces || j.facts.Change.Replaced.Untrusted)", "", guardTests},
+	{"a stranger's remote ending a follow-up", "pkg/guard/workspace.go", "range gained.Untrusted {", "range gained.Untrusted[:0] {", guardTests},
 }

@@ -110,8 +110,12 @@ func (c *call) noteOutside(origin policy.Origin, texts []string) {
 	} else if !origin.CheckOf.IsZero() {
 		ci = state.BranchIn(repo.ID, origin.CheckOf)
 	}
+	what := origin.What
+	if origin.Kind == policy.FromCommit { // a file is no newer for being read at a later commit
+		what = ""
+	}
 	for _, text := range texts {
-		digest := sha256.Sum256(fmt.Appendf(nil, "%d %q %s", repo.ID, origin.What, text))
+		digest := sha256.Sum256(fmt.Appendf(nil, "%d %q %s", repo.ID, what, text))
 		c.shown.Outside = append(c.shown.Outside, ledger.OutsideText{Digest: hex.EncodeToString(digest[:16]), CI: ci})
 	}
 }

@@ -46,7 +46,11 @@ func (c *call) readRemotes(ctx context.Context, remotes []checkout.Remote) error
 			Phase: audit.PhaseSystem, Rule: audit.EventWorkspace, UID: &c.caller.UID, Principal: c.caller.Principal, Policy: c.rules.Hash,
 			Args: audit.JSON(c.caller), Input: audit.JSON(start), Result: audit.JSON(gained),
 		}
-		if _, err := c.g.commit(ledger.Entry{Subject: state.Subject{Scope: c.caller.Scope()}, Shown: ledger.Shown{Caller: c.caller, Labels: gained}, Record: record}); err != nil {
+		shown := ledger.Shown{Caller: c.caller, Labels: gained}
+		for _, source := range gained.Untrusted { // a stranger's remote is new from outside
+			shown.Outside = append(shown.Outside, ledger.OutsideText{Digest: source.String()})
+		}
+		if _, err := c.g.commit(ledger.Entry{Subject: state.Subject{Scope: c.caller.Scope()}, Shown: shown, Record: record}); err != nil {
 			return err
 		}
 	}

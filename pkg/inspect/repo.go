@@ -29,11 +29,15 @@ func once[T any](r *Repo, question string, ask func() (T, error)) (T, error) {
 
 // Head returns the tip of a branch, or a NotFound error. Under a held call, that is the commit which its files change.
 func (r *Repo) Head(ctx context.Context, branch name.Branch) (github.Head, error) {
-	head, err := once(r, "head "+branch.String(), func() (github.Head, error) { return r.Repo.Head(ctx, branch) })
+	head, err := r.realHead(ctx, branch)
 	if r.on != nil && r.on.Branch == branch && (err == nil || github.Is(err, github.NotFound)) {
 		head.Commit, err = r.Commit(ctx, r.on.Leaves.Base)
 	}
 	return head, err
+}
+
+func (r *Repo) realHead(ctx context.Context, branch name.Branch) (github.Head, error) {
+	return once(r, "head "+branch.String(), func() (github.Head, error) { return r.Repo.Head(ctx, branch) })
 }
 
 // HeadIfAny returns the zero Head for a branch that does not exist.

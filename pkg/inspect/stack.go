@@ -35,6 +35,16 @@ func (r *Repo) Tree(ctx context.Context, root name.SHA) (*github.Tree, error) {
 	return tree, err
 }
 
+// ReadableTree returns the files that a read finds. Under a held call those are the branch's, where part of the stack may have landed.
+func (r *Repo) ReadableTree(ctx context.Context, root name.SHA) (*github.Tree, error) {
+	if r.on != nil {
+		if head, err := r.realHead(ctx, r.on.Branch); err == nil {
+			root = head.Tree
+		}
+	}
+	return r.Repo.Tree(ctx, root)
+}
+
 // placeInStack pins a branch's head, or the held call that will move it first.
 func (r *review) placeInStack(head name.SHA) {
 	if on := r.Repo.on; on != nil {

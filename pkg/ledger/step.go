@@ -30,6 +30,9 @@ func step(tx *store.Tx, subject state.Subject, event state.Event, at state.Momen
 			store.Release(tx, *next.Held)
 		}
 	case state.Sending:
+		if event.Step > old.Write.Step { // the step before has landed
+			store.MarkCreated(tx, *old.Write)
+		}
 		store.MarkSending(tx, *next.Write)
 	case state.Ended:
 		if event.Status == state.Done {

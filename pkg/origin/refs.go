@@ -75,6 +75,11 @@ func (l *Refs) LevelOfName(ref gitwire.Ref) flow.Level {
 	return flow.Trusted
 }
 
+// IsNamedByAnother reports whether a fully untrusted scope other than writer chose a ref's name.
+func (l *Refs) IsNamedByAnother(ref gitwire.Ref, writer flow.Writer) bool {
+	return l.LevelOfName(ref) == flow.Untrusted && l.t.branches[ref.Branch()].Name.By != writer
+}
+
 // TipWriter returns the scope for which repoward sent a ref's commit, if it did.
 func (l *Refs) TipWriter(ref gitwire.Ref) (by flow.Writer, err error) {
 	err = l.t.ledger.View(func(tx *store.Tx) {

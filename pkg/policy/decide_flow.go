@@ -66,7 +66,7 @@ func (j *judgement) checkUntrusted() {
 	switch {
 	case limited && (j.facts.Repo == nil || j.facts.Repo.ID == j.labels.LimitedTo) && j.lackOfWork() == "":
 		j.waiver = cmp.Or(j.waiver, WaiverOwnCI)
-	case !denies && j.isFollowedUp(func(f FollowUp) bool { return f.Untrusted }):
+	case !denies && j.isFollowedUp(func(f FollowUp) bool { return f.Untrusted }) && (!j.effects.Replaces || j.facts.Change.Replaced.Untrusted):
 		j.waiver = WaiverFollowUp
 	case allowance != "":
 		j.waiver = allowance

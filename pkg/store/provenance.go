@@ -93,10 +93,23 @@ func worsen(old state.Taint, exists bool, added flow.Taint) state.Taint {
 	return state.Stored(added)
 }
 
+// MarkCreated drops what was left on an earlier branch of the same name, if the request that has landed made a new one.
+func MarkCreated(tx *Tx, w state.Write) {
+	if !w.Trace.Creates {
+		return
+	}
+	key, taint := keyIn(w.Probe.RepoID, w.Trace.Branch), w.Taint()
+	if taint.Level == flow.Trusted {
+		taintedBranches.Delete(tx, key)
+		return
+	}
+	taintedBranches.Edit(tx, key, func(mark *state.TaintedBranch) { mark.Taint, mark.Name = state.Stored(taint), state.Stored(taint) })
+}
+
 // MarkLanded stores the provenance of what w made, now that its id is known. That of a text only ever worsens.
 func MarkLanded(tx *Tx, w state.Write) {
 	repo, trace, taint := w.Probe.RepoID, w.Trace, w.Taint()
-	if trace.Deletes || trace.Creates && taint.Level == flow.Trusted {
+	if MarkCreated(tx, w); trace.Deletes {
 		taintedBranches.Delete(tx, keyIn(repo, trace.Branch))
 	}
 	id, digest := w.Landed.ID, ""

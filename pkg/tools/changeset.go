@@ -64,7 +64,11 @@ func newChangeset(ctx context.Context, env *Env, parent github.Commit, items []f
 	if err != nil {
 		return nil, err
 	}
-	tree.Assume(nil)
+	if tree.Assume(nil); len(env.Stack) > 0 {
+		if tree, err = env.Repo.ReadableTree(ctx, parent.Tree); err != nil {
+			return nil, err
+		}
+	}
 	for i, item := range items {
 		source := sources[i]
 		found, err := tree.Find(ctx, item.Source())

@@ -149,7 +149,7 @@ func (a *gitFetch) listRefs(ctx context.Context, env *Env, prefixes []string) (*
 			return !named[ref.Name]
 		}
 		// A scope that is untrusted already keeps its own branches, or "git fetch --prune" would call them deleted.
-		if _, writer := env.Scope(); !env.TrustedOnly && level() != flow.Trusted {
+		if _, writer := env.Scope(); !env.TrustedOnly && level() != flow.Trusted && !listing.IsNamedByAnother(ref, writer) {
 			if by, err := listing.TipWriter(ref); err == nil && by == writer {
 				return false
 			}
