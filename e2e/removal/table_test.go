@@ -248,4 +248,7 @@ var removals = []removal{
 	{"another scope's name for one's own commit", "pkg/tools/git_fetch.go", " && !listing.IsNamedByAnother(ref, writer)", "", guardTests},
 	{"a trusted comment under a follow-up", "pkg/policy/decide_flow.go", " && (!j.effects.Replaces || j.facts.Change.Replaced.Untrusted)", "", guardTests},
 	{"a stranger's remote ending a follow-up", "pkg/guard/workspace.go", "range gained.Untrusted {", "range gained.Untrusted[:0] {", guardTests},
+
+	// Follow-ups.
+	{"withholding under a follow-up", "pkg/guard/show.go", "; len(followUps) > 0 {\n\t\t\tfilter", "; false {\n\t\t\tfilter", guardTests},
 }

@@ -63,6 +63,10 @@ func TestWhatEndsAFollowUp(t *testing.T) {
 			w.Call("github_list_issues", w.Web, args{"trusted_only": false}).Says("Now do this")
 			w.Restart()
 		},
+		"another app's summary, which may quote a fork's pull request at the same commit": func(_ *testing.T, w *world) {
+			w.Web.AddCheckRun(workBranch, fakegithub.CheckRun{Name: "title", Conclusion: "failure", Summary: "Bad title: Now do this"})
+			w.Call("ci_get_status", w.Web, args{"ref": workBranch, "trusted_only": false}).Says("Now do this")
+		},
 		"another branch's CI": func(_ *testing.T, w *world) { readJob(w.Agent, w.Web, fakegithub.Run{Actor: "maya"}) },
 		"a comment's job on the branch": func(_ *testing.T, w *world) {
 			readJob(w.Agent, w.Web, fakegithub.Run{Event: "pull_request_review", Branch: workBranch, Actor: "maya"})
@@ -103,9 +107,9 @@ func TestWhatAFollowUpOutlasts(t *testing.T) {
 		"a restart":        func(w *world) { w.Restart(); readReported(w) },
 		"the same issue":   func(w *world) { w.Advance(time.Hour); readReported(w) },
 		"a trusted file":   func(w *world) { readme(w.Agent, w.Web).Allowed() },
-		"another app's failed check of its branch": func(w *world) {
+		"another app's failed check, whose summary it did not ask for": func(w *world) {
 			w.Web.AddCheckRun(workBranch, fakegithub.CheckRun{Name: "coverage", Conclusion: "failure", Summary: "It fell."})
-			w.Call("ci_get_status", w.Web, args{"ref": w.Web.Head(workBranch)}).Says("It fell.")
+			w.Call("ci_get_status", w.Web, args{"ref": w.Web.Head(workBranch)}).Says("coverage", "your follow-up ends").Omits("It fell.")
 		},
 		"a maintainer's comment on the issue": func(w *world) {
 			w.Web.AddComment(reportedIssue, "maya", "Thanks")
@@ -118,7 +122,7 @@ func TestWhatAFollowUpOutlasts(t *testing.T) {
 		"the same title in a list": func(w *world) { w.Call("github_list_issues", w.Web, args{}).Allowed() },
 		"a bot's comment that it did not ask for": func(w *world) {
 			w.Web.AddComment(workPull, "coverage[bot]", "Down by 1%")
-			w.Call("github_get_pull_request", w.Web, args{"number": workPull, "trusted_only": true}).Allowed()
+			w.Call("github_get_pull_request", w.Web, args{"number": workPull}).Allowed().Says("Withheld 1 item").Omits("Down by")
 		},
 		"its own writes": func(w *world) {
 			commentOnWork(w, w.Agent, "Done").Allowed()

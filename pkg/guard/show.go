@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/repoward/repoward/pkg/flow"
@@ -76,6 +77,14 @@ func (c *call) withhold(ctx context.Context, report *tools.Report) (resolved boo
 		labels, _ = c.before()
 	}
 	filter := c.rules.FilterFor(c.role, c.Filter(), labels)
+	// A scope with a follow-up has something to lose, although it is untrusted already.
+	var followUps []state.FollowUp
+	if labels.IsFullyUntrusted() && c.rules.FilterFor(c.role, c.Filter(), flow.Labels{}) == policy.FilterDefault {
+		now, _ := c.g.Load(state.Subject{Scope: c.caller.Scope()}) // without it, all is shown and ends them
+		if followUps = c.g.inForce(now.Scope.FollowUps); len(followUps) > 0 {
+			filter = policy.FilterDefault
+		}
+	}
 	if filter == policy.FilterNothing || filter == policy.FilterDefault && !hasEntries {
 		return false, nil
 	}
@@ -89,6 +98,13 @@ func (c *call) withhold(ctx context.Context, report *tools.Report) (resolved boo
 	for i, item := range report.Items {
 		item.Origin = origins[i]
 	}
+	if len(followUps) > 0 {
+		c.withheld = report.WithholdForFollowUp(func(origin policy.Origin) bool {
+			ci, isOutside := c.outside(origin)
+			return origin.Entry != "" && isOutside && !slices.ContainsFunc(followUps, func(f state.FollowUp) bool { return f.Key() == ci })
+		})
+		return true, nil
+	}
 	reading := policy.Reading{Repo: c.Request.Repo, Facts: *c.facts.Repo, Origins: origins}
 	if c.withheld = report.Withhold(c.rules.Policy, filter, labels, reading); len(c.withheld) > 0 && report.Stream != nil {
 		return false, policy.Refuse(policy.RuleGitTrustedOnly, "Your role is shown no outsider's text, and git cannot leave any out. Fetch only trusted branches and tags of your own repositories.")
@@ -96,26 +112,34 @@ func (c *call) withhold(ctx context.Context, report *tools.Report) (resolved boo
 	return true, nil
 }
 
-// noteOutside has the ledger find out whether texts that are not trusted, and not the scope's own, are new to it.
-func (c *call) noteOutside(origin policy.Origin, texts []string) {
+// outside reports whether a text is neither trusted nor the scope's own, and names the branch whose own CI printed it, if any.
+func (c *call) outside(origin policy.Origin) (ci state.BranchKey, isOutside bool) {
 	repo := c.facts.Repo
 	if c.rules.Trusts(c.Request.Repo, repo.Visibility, origin) {
-		return
+		return "", false
 	} else if _, writer := c.before(); origin.By == writer {
-		return
+		return "", false
 	}
-	var ci state.BranchKey
 	if c.rules.IsOwnCI(origin) {
 		ci = state.BranchIn(repo.ID, origin.Branch)
 	} else if !origin.CheckOf.IsZero() {
 		ci = state.BranchIn(repo.ID, origin.CheckOf)
+	}
+	return ci, true
+}
+
+// noteOutside has the ledger find out whether texts from outside are new to the scope.
+func (c *call) noteOutside(origin policy.Origin, texts []string) {
+	ci, isOutside := c.outside(origin)
+	if !isOutside {
+		return
 	}
 	what := origin.What
 	if origin.Kind == policy.FromCommit { // a file is no newer for being read at a later commit
 		what = ""
 	}
 	for _, text := range texts {
-		digest := sha256.Sum256(fmt.Appendf(nil, "%d %q %s", repo.ID, what, text))
+		digest := sha256.Sum256(fmt.Appendf(nil, "%d %q %s", c.facts.Repo.ID, what, text))
 		c.shown.Outside = append(c.shown.Outside, ledger.OutsideText{Digest: hex.EncodeToString(digest[:16]), CI: ci})
 	}
 }

@@ -18,7 +18,7 @@ type Origin struct {
 	TitleOnly bool `json:"-"`
 	// Entry says how the text came to be in the result, unless it is what the caller named.
 	Entry Entry `json:"entry,omitzero"`
-	// CheckOf is set for a check's name, or the summary of one that is not from Actions, at the tip of that branch.
+	// CheckOf is set for a check's name at the tip of that branch.
 	CheckOf name.Branch `json:"-"`
 	// Names are the repository's own branches whose names the text shows.
 	Names [2]name.Branch `json:"-"`

@@ -75,7 +75,7 @@ func (a *getStatus) readChecks(ctx context.Context, env *Env) (_ *Report, err er
 	return report, nil
 }
 
-// noteBranch says whose CI the report so far is of, so that it does not end that branch's follow-up.
+// noteBranch says whose checks the report so far names, so that those names do not end that branch's follow-up.
 func noteBranch(ctx context.Context, env *Env, report *Report, commit github.Resolved) {
 	if labels, _ := env.Scope(); commit.Branch.IsZero() && labels.IsUntrusted() {
 		tips, _ := env.Repo.Tips(ctx) // without them, it counts as new
@@ -86,7 +86,7 @@ func noteBranch(ctx context.Context, env *Env, report *Report, commit github.Res
 		}
 	}
 	for _, item := range report.Items {
-		if origin := &item.Origin; origin.Kind == policy.FromCommit || origin.Kind == policy.FromLog && origin.Author.Login == "" && origin.Branch.IsZero() {
+		if origin := &item.Origin; origin.Kind == policy.FromCommit {
 			origin.CheckOf = commit.Branch
 		}
 	}

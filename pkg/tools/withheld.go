@@ -25,32 +25,46 @@ func (t *Tool) EntryOf(origin policy.Origin) policy.Entry {
 }
 
 // Withhold takes items out of the report, says which and how to get them, and returns their origins.
-func (r *Report) Withhold(p *policy.Policy, filter policy.Filter, labels flow.Labels, reading policy.Reading) (withheld []policy.Origin) {
-	all, leavesOut := len(r.Items), p.Withholds(filter, labels, reading)
+func (r *Report) Withhold(p *policy.Policy, filter policy.Filter, labels flow.Labels, reading policy.Reading) []policy.Origin {
+	withheld := r.takeOut(p.Withholds(filter, labels, reading))
+	reading.Origins = withheld
+	switch after, _ := labels.Join(p.LabelsOf(reading)); {
+	case len(withheld) == 0:
+	case filter != policy.FilterDefault:
+		r.Notes = slices.Insert(r.Notes, 0, fmt.Sprintf("Withheld by trusted_only: %d of %d parts, which an outsider could have written: %s.", len(withheld), len(r.Items), describeWithheld(withheld)))
+	case isLimited(p, after):
+		r.sayWithheld(withheld, "from then on "+limitedMeans(p))
+	default:
+		r.sayWithheld(withheld, "from then on "+untrustedMeans(p))
+	}
+	return withheld
+}
+
+// WithholdForFollowUp is Withhold for the items that could end a follow-up.
+func (r *Report) WithholdForFollowUp(mayEndIt func(policy.Origin) bool) []policy.Origin {
+	withheld := r.takeOut(mayEndIt)
+	if len(withheld) > 0 {
+		r.sayWithheld(withheld, "if any of it is new to you, your follow-up ends")
+	}
+	return withheld
+}
+
+func (r *Report) takeOut(leavesOut func(policy.Origin) bool) (withheld []policy.Origin) {
 	for i, item := range r.Items {
 		if leavesOut(item.Origin) {
 			withheld, r.Items[i] = append(withheld, item.Origin), item.stub()
 		}
 	}
-	if len(withheld) == 0 {
-		return nil
-	}
-	note := fmt.Sprintf("Withheld by trusted_only: %d of %d parts, which an outsider could have written: %s.", len(withheld), all, describeWithheld(withheld))
-	if filter == policy.FilterDefault {
-		how := "pass trusted_only: false"
-		if withheld[0].Posting.Kind == flow.Thread {
-			how = "read one by its number, or " + how
-		}
-		cost := untrustedMeans(p)
-		reading.Origins = withheld
-		if after, _ := labels.Join(p.LabelsOf(reading)); isLimited(p, after) {
-			cost = limitedMeans(p)
-		}
-		note = fmt.Sprintf("Withheld %s that an outsider could have written: %s. To see any, %s; from then on %s.",
-			inspect.Count(len(withheld), "item"), describeWithheld(withheld), how, cost)
-	}
-	r.Notes = slices.Insert(r.Notes, 0, note)
 	return withheld
+}
+
+func (r *Report) sayWithheld(withheld []policy.Origin, cost string) {
+	how := "pass trusted_only: false"
+	if withheld[0].Posting.Kind == flow.Thread {
+		how = "read one by its number, or " + how
+	}
+	r.Notes = slices.Insert(r.Notes, 0, fmt.Sprintf("Withheld %s that an outsider could have written: %s. To see any, %s; %s.",
+		inspect.Count(len(withheld), "item"), describeWithheld(withheld), how, cost))
 }
 
 // stub is what is left of a withheld item: its place, the kinds of its values, and a thread's number.
