@@ -35,7 +35,8 @@ Flags:
 
 Environment:
   REPOWARD_RUN_TOKEN   the run's token, for a principal with "runs: true"
-  REPOWARD_SOCKET      the agent socket, unless --socket is given
+  REPOWARD_URL         the gateway, in a remote job, unless --socket is given
+  REPOWARD_SOCKET      the agent socket, unless either of those is given
   REPOWARD_HOME        moves the default socket below this folder
 `
 
@@ -48,10 +49,10 @@ func main() {
 func run(args []string, stdout, stderr io.Writer) int {
 	shim.DropPlaceholders()
 	opts := shim.Options{RunToken: api.RunToken(), Workspace: api.FindWorkspace(context.Background()), Log: slog.New(slog.NewTextHandler(stderr, nil))}
-	defaultSocket := api.AgentSocket()
+	endpoint := api.DefaultEndpoint()
 	flags := flag.NewFlagSet("repoward-shim", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	flags.StringVar(&opts.Socket, "socket", defaultSocket, "")
+	flags.Func("socket", "", endpoint.SetSocket)
 	flags.StringVar(&opts.AgentID, "agent-id", "", "")
 	var address *shim.LoopbackAddress
 	flags.Func("http", "", func(value string) error {
@@ -71,7 +72,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	}
 	switch {
 	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprintf(stdout, usage, defaultSocket)
+		fmt.Fprintf(stdout, usage, api.AgentSocket())
 		return 0
 	case err != nil:
 		fmt.Fprintf(stderr, "repoward-shim: %v\nRun \"repoward-shim --help\" for usage.\n", err)
@@ -80,6 +81,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stdout, "repoward-shim", version.String())
 		return 0
 	}
+	opts.Socket, opts.URL = endpoint.Socket, endpoint.URL
 	if err := serve(context.Background(), opts, address, *tokenFile); err != nil {
 		fmt.Fprintln(stderr, "repoward-shim:", err)
 		return 1

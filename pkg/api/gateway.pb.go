@@ -72,6 +72,367 @@ func (Verdict) EnumDescriptor() ([]byte, []int) {
 	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{0}
 }
 
+type StartJobRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	IdentityToken string                 `protobuf:"bytes,1,opt,name=identity_token,json=identityToken,proto3" json:"identity_token,omitempty"`
+	// Its actor is ignored.
+	Run *StartRunRequest `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
+	// The job's event happened on another thread than the trigger, so its actor does not vouch for the prompt.
+	EventElsewhere bool `protobuf:"varint,3,opt,name=event_elsewhere,json=eventElsewhere,proto3" json:"event_elsewhere,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *StartJobRequest) Reset() {
+	*x = StartJobRequest{}
+	mi := &file_repoward_v1_gateway_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartJobRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartJobRequest) ProtoMessage() {}
+
+func (x *StartJobRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_repoward_v1_gateway_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartJobRequest.ProtoReflect.Descriptor instead.
+func (*StartJobRequest) Descriptor() ([]byte, []int) {
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *StartJobRequest) GetIdentityToken() string {
+	if x != nil {
+		return x.IdentityToken
+	}
+	return ""
+}
+
+func (x *StartJobRequest) GetRun() *StartRunRequest {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+func (x *StartJobRequest) GetEventElsewhere() bool {
+	if x != nil {
+		return x.EventElsewhere
+	}
+	return false
+}
+
+type StartJobResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// Only its hash is stored, so it is never given again.
+	Token string `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"`
+	// As in GitHostResponse.
+	GitUrl        string `protobuf:"bytes,3,opt,name=git_url,json=gitUrl,proto3" json:"git_url,omitempty"`
+	Public        bool   `protobuf:"varint,4,opt,name=public,proto3" json:"public,omitempty"`
+	Untrusted     bool   `protobuf:"varint,5,opt,name=untrusted,proto3" json:"untrusted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartJobResponse) Reset() {
+	*x = StartJobResponse{}
+	mi := &file_repoward_v1_gateway_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartJobResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartJobResponse) ProtoMessage() {}
+
+func (x *StartJobResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_repoward_v1_gateway_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartJobResponse.ProtoReflect.Descriptor instead.
+func (*StartJobResponse) Descriptor() ([]byte, []int) {
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *StartJobResponse) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *StartJobResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *StartJobResponse) GetGitUrl() string {
+	if x != nil {
+		return x.GitUrl
+	}
+	return ""
+}
+
+func (x *StartJobResponse) GetPublic() bool {
+	if x != nil {
+		return x.Public
+	}
+	return false
+}
+
+func (x *StartJobResponse) GetUntrusted() bool {
+	if x != nil {
+		return x.Untrusted
+	}
+	return false
+}
+
+type CheckJobRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckJobRequest) Reset() {
+	*x = CheckJobRequest{}
+	mi := &file_repoward_v1_gateway_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckJobRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckJobRequest) ProtoMessage() {}
+
+func (x *CheckJobRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_repoward_v1_gateway_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckJobRequest.ProtoReflect.Descriptor instead.
+func (*CheckJobRequest) Descriptor() ([]byte, []int) {
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{2}
+}
+
+type CheckJobResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckJobResponse) Reset() {
+	*x = CheckJobResponse{}
+	mi := &file_repoward_v1_gateway_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckJobResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckJobResponse) ProtoMessage() {}
+
+func (x *CheckJobResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_repoward_v1_gateway_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckJobResponse.ProtoReflect.Descriptor instead.
+func (*CheckJobResponse) Descriptor() ([]byte, []int) {
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{3}
+}
+
+type EndJobRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndJobRequest) Reset() {
+	*x = EndJobRequest{}
+	mi := &file_repoward_v1_gateway_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndJobRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndJobRequest) ProtoMessage() {}
+
+func (x *EndJobRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_repoward_v1_gateway_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndJobRequest.ProtoReflect.Descriptor instead.
+func (*EndJobRequest) Descriptor() ([]byte, []int) {
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{4}
+}
+
+type EndJobResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Writes uint32                 `protobuf:"varint,1,opt,name=writes,proto3" json:"writes,omitempty"`
+	// The run's held calls, which stay until they are decided or expire.
+	Held          []*HeldCall `protobuf:"bytes,2,rep,name=held,proto3" json:"held,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndJobResponse) Reset() {
+	*x = EndJobResponse{}
+	mi := &file_repoward_v1_gateway_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndJobResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndJobResponse) ProtoMessage() {}
+
+func (x *EndJobResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_repoward_v1_gateway_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndJobResponse.ProtoReflect.Descriptor instead.
+func (*EndJobResponse) Descriptor() ([]byte, []int) {
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *EndJobResponse) GetWrites() uint32 {
+	if x != nil {
+		return x.Writes
+	}
+	return 0
+}
+
+func (x *EndJobResponse) GetHeld() []*HeldCall {
+	if x != nil {
+		return x.Held
+	}
+	return nil
+}
+
+type HeldCall struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Tool          string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	Repo          string                 `protobuf:"bytes,3,opt,name=repo,proto3" json:"repo,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HeldCall) Reset() {
+	*x = HeldCall{}
+	mi := &file_repoward_v1_gateway_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HeldCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HeldCall) ProtoMessage() {}
+
+func (x *HeldCall) ProtoReflect() protoreflect.Message {
+	mi := &file_repoward_v1_gateway_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HeldCall.ProtoReflect.Descriptor instead.
+func (*HeldCall) Descriptor() ([]byte, []int) {
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *HeldCall) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *HeldCall) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *HeldCall) GetRepo() string {
+	if x != nil {
+		return x.Repo
+	}
+	return ""
+}
+
 type GatewayInfoRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -80,7 +441,7 @@ type GatewayInfoRequest struct {
 
 func (x *GatewayInfoRequest) Reset() {
 	*x = GatewayInfoRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[0]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -92,7 +453,7 @@ func (x *GatewayInfoRequest) String() string {
 func (*GatewayInfoRequest) ProtoMessage() {}
 
 func (x *GatewayInfoRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[0]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -105,7 +466,7 @@ func (x *GatewayInfoRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GatewayInfoRequest.ProtoReflect.Descriptor instead.
 func (*GatewayInfoRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{0}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{7}
 }
 
 type GatewayInfoResponse struct {
@@ -118,7 +479,7 @@ type GatewayInfoResponse struct {
 
 func (x *GatewayInfoResponse) Reset() {
 	*x = GatewayInfoResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[1]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -130,7 +491,7 @@ func (x *GatewayInfoResponse) String() string {
 func (*GatewayInfoResponse) ProtoMessage() {}
 
 func (x *GatewayInfoResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[1]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -143,7 +504,7 @@ func (x *GatewayInfoResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GatewayInfoResponse.ProtoReflect.Descriptor instead.
 func (*GatewayInfoResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{1}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GatewayInfoResponse) GetUrl() string {
@@ -163,7 +524,7 @@ type ReportOriginRequest struct {
 
 func (x *ReportOriginRequest) Reset() {
 	*x = ReportOriginRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[2]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -175,7 +536,7 @@ func (x *ReportOriginRequest) String() string {
 func (*ReportOriginRequest) ProtoMessage() {}
 
 func (x *ReportOriginRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[2]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -188,7 +549,7 @@ func (x *ReportOriginRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportOriginRequest.ProtoReflect.Descriptor instead.
 func (*ReportOriginRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{2}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ReportOriginRequest) GetOrigin() string {
@@ -206,7 +567,7 @@ type ReportOriginResponse struct {
 
 func (x *ReportOriginResponse) Reset() {
 	*x = ReportOriginResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[3]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -218,7 +579,7 @@ func (x *ReportOriginResponse) String() string {
 func (*ReportOriginResponse) ProtoMessage() {}
 
 func (x *ReportOriginResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[3]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -231,7 +592,7 @@ func (x *ReportOriginResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportOriginResponse.ProtoReflect.Descriptor instead.
 func (*ReportOriginResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{3}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{10}
 }
 
 type Session struct {
@@ -246,7 +607,7 @@ type Session struct {
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[4]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -258,7 +619,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[4]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -271,7 +632,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{4}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Session) GetToken() string {
@@ -305,7 +666,7 @@ type BeginEnrolmentRequest struct {
 
 func (x *BeginEnrolmentRequest) Reset() {
 	*x = BeginEnrolmentRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[5]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -317,7 +678,7 @@ func (x *BeginEnrolmentRequest) String() string {
 func (*BeginEnrolmentRequest) ProtoMessage() {}
 
 func (x *BeginEnrolmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[5]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -330,7 +691,7 @@ func (x *BeginEnrolmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginEnrolmentRequest.ProtoReflect.Descriptor instead.
 func (*BeginEnrolmentRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{5}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *BeginEnrolmentRequest) GetInvitation() string {
@@ -350,7 +711,7 @@ type BeginEnrolmentResponse struct {
 
 func (x *BeginEnrolmentResponse) Reset() {
 	*x = BeginEnrolmentResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[6]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -362,7 +723,7 @@ func (x *BeginEnrolmentResponse) String() string {
 func (*BeginEnrolmentResponse) ProtoMessage() {}
 
 func (x *BeginEnrolmentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[6]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -375,7 +736,7 @@ func (x *BeginEnrolmentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginEnrolmentResponse.ProtoReflect.Descriptor instead.
 func (*BeginEnrolmentResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{6}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *BeginEnrolmentResponse) GetOptions() []byte {
@@ -402,7 +763,7 @@ type FinishEnrolmentRequest struct {
 
 func (x *FinishEnrolmentRequest) Reset() {
 	*x = FinishEnrolmentRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[7]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -414,7 +775,7 @@ func (x *FinishEnrolmentRequest) String() string {
 func (*FinishEnrolmentRequest) ProtoMessage() {}
 
 func (x *FinishEnrolmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[7]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -427,7 +788,7 @@ func (x *FinishEnrolmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishEnrolmentRequest.ProtoReflect.Descriptor instead.
 func (*FinishEnrolmentRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{7}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *FinishEnrolmentRequest) GetInvitation() string {
@@ -453,7 +814,7 @@ type FinishEnrolmentResponse struct {
 
 func (x *FinishEnrolmentResponse) Reset() {
 	*x = FinishEnrolmentResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[8]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -465,7 +826,7 @@ func (x *FinishEnrolmentResponse) String() string {
 func (*FinishEnrolmentResponse) ProtoMessage() {}
 
 func (x *FinishEnrolmentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[8]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -478,7 +839,7 @@ func (x *FinishEnrolmentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishEnrolmentResponse.ProtoReflect.Descriptor instead.
 func (*FinishEnrolmentResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{8}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *FinishEnrolmentResponse) GetSession() *Session {
@@ -496,7 +857,7 @@ type BeginSignInRequest struct {
 
 func (x *BeginSignInRequest) Reset() {
 	*x = BeginSignInRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[9]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +869,7 @@ func (x *BeginSignInRequest) String() string {
 func (*BeginSignInRequest) ProtoMessage() {}
 
 func (x *BeginSignInRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[9]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -521,7 +882,7 @@ func (x *BeginSignInRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginSignInRequest.ProtoReflect.Descriptor instead.
 func (*BeginSignInRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{9}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{16}
 }
 
 type BeginSignInResponse struct {
@@ -533,7 +894,7 @@ type BeginSignInResponse struct {
 
 func (x *BeginSignInResponse) Reset() {
 	*x = BeginSignInResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[10]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -545,7 +906,7 @@ func (x *BeginSignInResponse) String() string {
 func (*BeginSignInResponse) ProtoMessage() {}
 
 func (x *BeginSignInResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[10]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -558,7 +919,7 @@ func (x *BeginSignInResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginSignInResponse.ProtoReflect.Descriptor instead.
 func (*BeginSignInResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{10}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *BeginSignInResponse) GetOptions() []byte {
@@ -577,7 +938,7 @@ type FinishSignInRequest struct {
 
 func (x *FinishSignInRequest) Reset() {
 	*x = FinishSignInRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[11]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -589,7 +950,7 @@ func (x *FinishSignInRequest) String() string {
 func (*FinishSignInRequest) ProtoMessage() {}
 
 func (x *FinishSignInRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[11]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -602,7 +963,7 @@ func (x *FinishSignInRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishSignInRequest.ProtoReflect.Descriptor instead.
 func (*FinishSignInRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{11}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *FinishSignInRequest) GetCredential() []byte {
@@ -621,7 +982,7 @@ type FinishSignInResponse struct {
 
 func (x *FinishSignInResponse) Reset() {
 	*x = FinishSignInResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[12]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -633,7 +994,7 @@ func (x *FinishSignInResponse) String() string {
 func (*FinishSignInResponse) ProtoMessage() {}
 
 func (x *FinishSignInResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[12]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -646,7 +1007,7 @@ func (x *FinishSignInResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishSignInResponse.ProtoReflect.Descriptor instead.
 func (*FinishSignInResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{12}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *FinishSignInResponse) GetSession() *Session {
@@ -665,7 +1026,7 @@ type SignOutRequest struct {
 
 func (x *SignOutRequest) Reset() {
 	*x = SignOutRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[13]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -677,7 +1038,7 @@ func (x *SignOutRequest) String() string {
 func (*SignOutRequest) ProtoMessage() {}
 
 func (x *SignOutRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[13]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -690,7 +1051,7 @@ func (x *SignOutRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignOutRequest.ProtoReflect.Descriptor instead.
 func (*SignOutRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{13}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *SignOutRequest) GetSession() string {
@@ -708,7 +1069,7 @@ type SignOutResponse struct {
 
 func (x *SignOutResponse) Reset() {
 	*x = SignOutResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[14]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -720,7 +1081,7 @@ func (x *SignOutResponse) String() string {
 func (*SignOutResponse) ProtoMessage() {}
 
 func (x *SignOutResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[14]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -733,7 +1094,7 @@ func (x *SignOutResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SignOutResponse.ProtoReflect.Descriptor instead.
 func (*SignOutResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{14}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{21}
 }
 
 type ListHeldRequest struct {
@@ -747,7 +1108,7 @@ type ListHeldRequest struct {
 
 func (x *ListHeldRequest) Reset() {
 	*x = ListHeldRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[15]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -759,7 +1120,7 @@ func (x *ListHeldRequest) String() string {
 func (*ListHeldRequest) ProtoMessage() {}
 
 func (x *ListHeldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[15]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -772,7 +1133,7 @@ func (x *ListHeldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHeldRequest.ProtoReflect.Descriptor instead.
 func (*ListHeldRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{15}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ListHeldRequest) GetSession() string {
@@ -802,7 +1163,7 @@ type ListHeldResponse struct {
 
 func (x *ListHeldResponse) Reset() {
 	*x = ListHeldResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[16]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -814,7 +1175,7 @@ func (x *ListHeldResponse) String() string {
 func (*ListHeldResponse) ProtoMessage() {}
 
 func (x *ListHeldResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[16]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -827,7 +1188,7 @@ func (x *ListHeldResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHeldResponse.ProtoReflect.Descriptor instead.
 func (*ListHeldResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{16}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ListHeldResponse) GetApprover() string {
@@ -860,7 +1221,7 @@ type WatchHeldRequest struct {
 
 func (x *WatchHeldRequest) Reset() {
 	*x = WatchHeldRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[17]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -872,7 +1233,7 @@ func (x *WatchHeldRequest) String() string {
 func (*WatchHeldRequest) ProtoMessage() {}
 
 func (x *WatchHeldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[17]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -885,7 +1246,7 @@ func (x *WatchHeldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchHeldRequest.ProtoReflect.Descriptor instead.
 func (*WatchHeldRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{17}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *WatchHeldRequest) GetSession() string {
@@ -904,7 +1265,7 @@ type WatchHeldResponse struct {
 
 func (x *WatchHeldResponse) Reset() {
 	*x = WatchHeldResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[18]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -916,7 +1277,7 @@ func (x *WatchHeldResponse) String() string {
 func (*WatchHeldResponse) ProtoMessage() {}
 
 func (x *WatchHeldResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[18]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -929,7 +1290,7 @@ func (x *WatchHeldResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchHeldResponse.ProtoReflect.Descriptor instead.
 func (*WatchHeldResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{18}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *WatchHeldResponse) GetPending() uint32 {
@@ -950,7 +1311,7 @@ type GetHeldRequest struct {
 
 func (x *GetHeldRequest) Reset() {
 	*x = GetHeldRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[19]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -962,7 +1323,7 @@ func (x *GetHeldRequest) String() string {
 func (*GetHeldRequest) ProtoMessage() {}
 
 func (x *GetHeldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[19]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -975,7 +1336,7 @@ func (x *GetHeldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHeldRequest.ProtoReflect.Descriptor instead.
 func (*GetHeldRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{19}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *GetHeldRequest) GetSession() string {
@@ -1008,7 +1369,7 @@ type GetHeldResponse struct {
 
 func (x *GetHeldResponse) Reset() {
 	*x = GetHeldResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[20]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1020,7 +1381,7 @@ func (x *GetHeldResponse) String() string {
 func (*GetHeldResponse) ProtoMessage() {}
 
 func (x *GetHeldResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[20]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1033,7 +1394,7 @@ func (x *GetHeldResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHeldResponse.ProtoReflect.Descriptor instead.
 func (*GetHeldResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{20}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *GetHeldResponse) GetApprover() string {
@@ -1081,7 +1442,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[21]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1093,7 +1454,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[21]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1106,7 +1467,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{21}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Decision) GetId() string {
@@ -1154,7 +1515,7 @@ type BeginDecisionRequest struct {
 
 func (x *BeginDecisionRequest) Reset() {
 	*x = BeginDecisionRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[22]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1166,7 +1527,7 @@ func (x *BeginDecisionRequest) String() string {
 func (*BeginDecisionRequest) ProtoMessage() {}
 
 func (x *BeginDecisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[22]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1179,7 +1540,7 @@ func (x *BeginDecisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginDecisionRequest.ProtoReflect.Descriptor instead.
 func (*BeginDecisionRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{22}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *BeginDecisionRequest) GetSession() string {
@@ -1205,7 +1566,7 @@ type BeginDecisionResponse struct {
 
 func (x *BeginDecisionResponse) Reset() {
 	*x = BeginDecisionResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[23]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1217,7 +1578,7 @@ func (x *BeginDecisionResponse) String() string {
 func (*BeginDecisionResponse) ProtoMessage() {}
 
 func (x *BeginDecisionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[23]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1230,7 +1591,7 @@ func (x *BeginDecisionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginDecisionResponse.ProtoReflect.Descriptor instead.
 func (*BeginDecisionResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{23}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *BeginDecisionResponse) GetOptions() []byte {
@@ -1251,7 +1612,7 @@ type FinishDecisionRequest struct {
 
 func (x *FinishDecisionRequest) Reset() {
 	*x = FinishDecisionRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[24]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1263,7 +1624,7 @@ func (x *FinishDecisionRequest) String() string {
 func (*FinishDecisionRequest) ProtoMessage() {}
 
 func (x *FinishDecisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[24]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1276,7 +1637,7 @@ func (x *FinishDecisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishDecisionRequest.ProtoReflect.Descriptor instead.
 func (*FinishDecisionRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{24}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *FinishDecisionRequest) GetSession() string {
@@ -1310,7 +1671,7 @@ type FinishDecisionResponse struct {
 
 func (x *FinishDecisionResponse) Reset() {
 	*x = FinishDecisionResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[25]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1322,7 +1683,7 @@ func (x *FinishDecisionResponse) String() string {
 func (*FinishDecisionResponse) ProtoMessage() {}
 
 func (x *FinishDecisionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[25]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1335,7 +1696,7 @@ func (x *FinishDecisionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishDecisionResponse.ProtoReflect.Descriptor instead.
 func (*FinishDecisionResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{25}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *FinishDecisionResponse) GetOutcome() *ApproveResponse {
@@ -1363,7 +1724,7 @@ type Passkey struct {
 
 func (x *Passkey) Reset() {
 	*x = Passkey{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[26]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1375,7 +1736,7 @@ func (x *Passkey) String() string {
 func (*Passkey) ProtoMessage() {}
 
 func (x *Passkey) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[26]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1388,7 +1749,7 @@ func (x *Passkey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Passkey.ProtoReflect.Descriptor instead.
 func (*Passkey) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{26}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Passkey) GetId() string {
@@ -1449,7 +1810,7 @@ type InviteApproverRequest struct {
 
 func (x *InviteApproverRequest) Reset() {
 	*x = InviteApproverRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[27]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1461,7 +1822,7 @@ func (x *InviteApproverRequest) String() string {
 func (*InviteApproverRequest) ProtoMessage() {}
 
 func (x *InviteApproverRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[27]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1474,7 +1835,7 @@ func (x *InviteApproverRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InviteApproverRequest.ProtoReflect.Descriptor instead.
 func (*InviteApproverRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{27}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *InviteApproverRequest) GetApprover() string {
@@ -1495,7 +1856,7 @@ type InviteApproverResponse struct {
 
 func (x *InviteApproverResponse) Reset() {
 	*x = InviteApproverResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[28]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1507,7 +1868,7 @@ func (x *InviteApproverResponse) String() string {
 func (*InviteApproverResponse) ProtoMessage() {}
 
 func (x *InviteApproverResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[28]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1520,7 +1881,7 @@ func (x *InviteApproverResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InviteApproverResponse.ProtoReflect.Descriptor instead.
 func (*InviteApproverResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{28}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *InviteApproverResponse) GetUrl() string {
@@ -1545,7 +1906,7 @@ type ListPasskeysRequest struct {
 
 func (x *ListPasskeysRequest) Reset() {
 	*x = ListPasskeysRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[29]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1557,7 +1918,7 @@ func (x *ListPasskeysRequest) String() string {
 func (*ListPasskeysRequest) ProtoMessage() {}
 
 func (x *ListPasskeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[29]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1570,7 +1931,7 @@ func (x *ListPasskeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPasskeysRequest.ProtoReflect.Descriptor instead.
 func (*ListPasskeysRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{29}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{36}
 }
 
 type ListPasskeysResponse struct {
@@ -1582,7 +1943,7 @@ type ListPasskeysResponse struct {
 
 func (x *ListPasskeysResponse) Reset() {
 	*x = ListPasskeysResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[30]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1594,7 +1955,7 @@ func (x *ListPasskeysResponse) String() string {
 func (*ListPasskeysResponse) ProtoMessage() {}
 
 func (x *ListPasskeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[30]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1607,7 +1968,7 @@ func (x *ListPasskeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPasskeysResponse.ProtoReflect.Descriptor instead.
 func (*ListPasskeysResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{30}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ListPasskeysResponse) GetPasskeys() []*Passkey {
@@ -1627,7 +1988,7 @@ type RevokePasskeyRequest struct {
 
 func (x *RevokePasskeyRequest) Reset() {
 	*x = RevokePasskeyRequest{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[31]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1639,7 +2000,7 @@ func (x *RevokePasskeyRequest) String() string {
 func (*RevokePasskeyRequest) ProtoMessage() {}
 
 func (x *RevokePasskeyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[31]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1652,7 +2013,7 @@ func (x *RevokePasskeyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokePasskeyRequest.ProtoReflect.Descriptor instead.
 func (*RevokePasskeyRequest) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{31}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *RevokePasskeyRequest) GetId() string {
@@ -1671,7 +2032,7 @@ type RevokePasskeyResponse struct {
 
 func (x *RevokePasskeyResponse) Reset() {
 	*x = RevokePasskeyResponse{}
-	mi := &file_repoward_v1_gateway_proto_msgTypes[32]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1683,7 +2044,7 @@ func (x *RevokePasskeyResponse) String() string {
 func (*RevokePasskeyResponse) ProtoMessage() {}
 
 func (x *RevokePasskeyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_repoward_v1_gateway_proto_msgTypes[32]
+	mi := &file_repoward_v1_gateway_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1696,7 +2057,7 @@ func (x *RevokePasskeyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokePasskeyResponse.ProtoReflect.Descriptor instead.
 func (*RevokePasskeyResponse) Descriptor() ([]byte, []int) {
-	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{32}
+	return file_repoward_v1_gateway_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *RevokePasskeyResponse) GetPasskey() *Passkey {
@@ -1710,7 +2071,27 @@ var File_repoward_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_repoward_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x19repoward/v1/gateway.proto\x12\vrepoward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17repoward/v1/admin.proto\"\x14\n" +
+	"\x19repoward/v1/gateway.proto\x12\vrepoward.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17repoward/v1/admin.proto\"\x91\x01\n" +
+	"\x0fStartJobRequest\x12%\n" +
+	"\x0eidentity_token\x18\x01 \x01(\tR\ridentityToken\x12.\n" +
+	"\x03run\x18\x02 \x01(\v2\x1c.repoward.v1.StartRunRequestR\x03run\x12'\n" +
+	"\x0fevent_elsewhere\x18\x03 \x01(\bR\x0eeventElsewhere\"\x8e\x01\n" +
+	"\x10StartJobResponse\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x14\n" +
+	"\x05token\x18\x02 \x01(\tR\x05token\x12\x17\n" +
+	"\agit_url\x18\x03 \x01(\tR\x06gitUrl\x12\x16\n" +
+	"\x06public\x18\x04 \x01(\bR\x06public\x12\x1c\n" +
+	"\tuntrusted\x18\x05 \x01(\bR\tuntrusted\"\x11\n" +
+	"\x0fCheckJobRequest\"\x12\n" +
+	"\x10CheckJobResponse\"\x0f\n" +
+	"\rEndJobRequest\"S\n" +
+	"\x0eEndJobResponse\x12\x16\n" +
+	"\x06writes\x18\x01 \x01(\rR\x06writes\x12)\n" +
+	"\x04held\x18\x02 \x03(\v2\x15.repoward.v1.HeldCallR\x04held\"B\n" +
+	"\bHeldCall\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x12\n" +
+	"\x04repo\x18\x03 \x01(\tR\x04repo\"\x14\n" +
 	"\x12GatewayInfoRequest\"'\n" +
 	"\x13GatewayInfoResponse\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\"-\n" +
@@ -1828,7 +2209,12 @@ const file_repoward_v1_gateway_proto_rawDesc = "" +
 	"\x0ePasskeyService\x12Y\n" +
 	"\x0eInviteApprover\x12\".repoward.v1.InviteApproverRequest\x1a#.repoward.v1.InviteApproverResponse\x12S\n" +
 	"\fListPasskeys\x12 .repoward.v1.ListPasskeysRequest\x1a!.repoward.v1.ListPasskeysResponse\x12V\n" +
-	"\rRevokePasskey\x12!.repoward.v1.RevokePasskeyRequest\x1a\".repoward.v1.RevokePasskeyResponseB&Z$github.com/repoward/repoward/pkg/apib\x06proto3"
+	"\rRevokePasskey\x12!.repoward.v1.RevokePasskeyRequest\x1a\".repoward.v1.RevokePasskeyResponse2\xe1\x01\n" +
+	"\n" +
+	"JobService\x12G\n" +
+	"\bStartJob\x12\x1c.repoward.v1.StartJobRequest\x1a\x1d.repoward.v1.StartJobResponse\x12G\n" +
+	"\bCheckJob\x12\x1c.repoward.v1.CheckJobRequest\x1a\x1d.repoward.v1.CheckJobResponse\x12A\n" +
+	"\x06EndJob\x12\x1a.repoward.v1.EndJobRequest\x1a\x1b.repoward.v1.EndJobResponseB&Z$github.com/repoward/repoward/pkg/apib\x06proto3"
 
 var (
 	file_repoward_v1_gateway_proto_rawDescOnce sync.Once
@@ -1843,98 +2229,114 @@ func file_repoward_v1_gateway_proto_rawDescGZIP() []byte {
 }
 
 var file_repoward_v1_gateway_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_repoward_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
+var file_repoward_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_repoward_v1_gateway_proto_goTypes = []any{
 	(Verdict)(0),                    // 0: repoward.v1.Verdict
-	(*GatewayInfoRequest)(nil),      // 1: repoward.v1.GatewayInfoRequest
-	(*GatewayInfoResponse)(nil),     // 2: repoward.v1.GatewayInfoResponse
-	(*ReportOriginRequest)(nil),     // 3: repoward.v1.ReportOriginRequest
-	(*ReportOriginResponse)(nil),    // 4: repoward.v1.ReportOriginResponse
-	(*Session)(nil),                 // 5: repoward.v1.Session
-	(*BeginEnrolmentRequest)(nil),   // 6: repoward.v1.BeginEnrolmentRequest
-	(*BeginEnrolmentResponse)(nil),  // 7: repoward.v1.BeginEnrolmentResponse
-	(*FinishEnrolmentRequest)(nil),  // 8: repoward.v1.FinishEnrolmentRequest
-	(*FinishEnrolmentResponse)(nil), // 9: repoward.v1.FinishEnrolmentResponse
-	(*BeginSignInRequest)(nil),      // 10: repoward.v1.BeginSignInRequest
-	(*BeginSignInResponse)(nil),     // 11: repoward.v1.BeginSignInResponse
-	(*FinishSignInRequest)(nil),     // 12: repoward.v1.FinishSignInRequest
-	(*FinishSignInResponse)(nil),    // 13: repoward.v1.FinishSignInResponse
-	(*SignOutRequest)(nil),          // 14: repoward.v1.SignOutRequest
-	(*SignOutResponse)(nil),         // 15: repoward.v1.SignOutResponse
-	(*ListHeldRequest)(nil),         // 16: repoward.v1.ListHeldRequest
-	(*ListHeldResponse)(nil),        // 17: repoward.v1.ListHeldResponse
-	(*WatchHeldRequest)(nil),        // 18: repoward.v1.WatchHeldRequest
-	(*WatchHeldResponse)(nil),       // 19: repoward.v1.WatchHeldResponse
-	(*GetHeldRequest)(nil),          // 20: repoward.v1.GetHeldRequest
-	(*GetHeldResponse)(nil),         // 21: repoward.v1.GetHeldResponse
-	(*Decision)(nil),                // 22: repoward.v1.Decision
-	(*BeginDecisionRequest)(nil),    // 23: repoward.v1.BeginDecisionRequest
-	(*BeginDecisionResponse)(nil),   // 24: repoward.v1.BeginDecisionResponse
-	(*FinishDecisionRequest)(nil),   // 25: repoward.v1.FinishDecisionRequest
-	(*FinishDecisionResponse)(nil),  // 26: repoward.v1.FinishDecisionResponse
-	(*Passkey)(nil),                 // 27: repoward.v1.Passkey
-	(*InviteApproverRequest)(nil),   // 28: repoward.v1.InviteApproverRequest
-	(*InviteApproverResponse)(nil),  // 29: repoward.v1.InviteApproverResponse
-	(*ListPasskeysRequest)(nil),     // 30: repoward.v1.ListPasskeysRequest
-	(*ListPasskeysResponse)(nil),    // 31: repoward.v1.ListPasskeysResponse
-	(*RevokePasskeyRequest)(nil),    // 32: repoward.v1.RevokePasskeyRequest
-	(*RevokePasskeyResponse)(nil),   // 33: repoward.v1.RevokePasskeyResponse
-	(*timestamppb.Timestamp)(nil),   // 34: google.protobuf.Timestamp
-	(*Approval)(nil),                // 35: repoward.v1.Approval
-	(*durationpb.Duration)(nil),     // 36: google.protobuf.Duration
-	(*ApproveResponse)(nil),         // 37: repoward.v1.ApproveResponse
+	(*StartJobRequest)(nil),         // 1: repoward.v1.StartJobRequest
+	(*StartJobResponse)(nil),        // 2: repoward.v1.StartJobResponse
+	(*CheckJobRequest)(nil),         // 3: repoward.v1.CheckJobRequest
+	(*CheckJobResponse)(nil),        // 4: repoward.v1.CheckJobResponse
+	(*EndJobRequest)(nil),           // 5: repoward.v1.EndJobRequest
+	(*EndJobResponse)(nil),          // 6: repoward.v1.EndJobResponse
+	(*HeldCall)(nil),                // 7: repoward.v1.HeldCall
+	(*GatewayInfoRequest)(nil),      // 8: repoward.v1.GatewayInfoRequest
+	(*GatewayInfoResponse)(nil),     // 9: repoward.v1.GatewayInfoResponse
+	(*ReportOriginRequest)(nil),     // 10: repoward.v1.ReportOriginRequest
+	(*ReportOriginResponse)(nil),    // 11: repoward.v1.ReportOriginResponse
+	(*Session)(nil),                 // 12: repoward.v1.Session
+	(*BeginEnrolmentRequest)(nil),   // 13: repoward.v1.BeginEnrolmentRequest
+	(*BeginEnrolmentResponse)(nil),  // 14: repoward.v1.BeginEnrolmentResponse
+	(*FinishEnrolmentRequest)(nil),  // 15: repoward.v1.FinishEnrolmentRequest
+	(*FinishEnrolmentResponse)(nil), // 16: repoward.v1.FinishEnrolmentResponse
+	(*BeginSignInRequest)(nil),      // 17: repoward.v1.BeginSignInRequest
+	(*BeginSignInResponse)(nil),     // 18: repoward.v1.BeginSignInResponse
+	(*FinishSignInRequest)(nil),     // 19: repoward.v1.FinishSignInRequest
+	(*FinishSignInResponse)(nil),    // 20: repoward.v1.FinishSignInResponse
+	(*SignOutRequest)(nil),          // 21: repoward.v1.SignOutRequest
+	(*SignOutResponse)(nil),         // 22: repoward.v1.SignOutResponse
+	(*ListHeldRequest)(nil),         // 23: repoward.v1.ListHeldRequest
+	(*ListHeldResponse)(nil),        // 24: repoward.v1.ListHeldResponse
+	(*WatchHeldRequest)(nil),        // 25: repoward.v1.WatchHeldRequest
+	(*WatchHeldResponse)(nil),       // 26: repoward.v1.WatchHeldResponse
+	(*GetHeldRequest)(nil),          // 27: repoward.v1.GetHeldRequest
+	(*GetHeldResponse)(nil),         // 28: repoward.v1.GetHeldResponse
+	(*Decision)(nil),                // 29: repoward.v1.Decision
+	(*BeginDecisionRequest)(nil),    // 30: repoward.v1.BeginDecisionRequest
+	(*BeginDecisionResponse)(nil),   // 31: repoward.v1.BeginDecisionResponse
+	(*FinishDecisionRequest)(nil),   // 32: repoward.v1.FinishDecisionRequest
+	(*FinishDecisionResponse)(nil),  // 33: repoward.v1.FinishDecisionResponse
+	(*Passkey)(nil),                 // 34: repoward.v1.Passkey
+	(*InviteApproverRequest)(nil),   // 35: repoward.v1.InviteApproverRequest
+	(*InviteApproverResponse)(nil),  // 36: repoward.v1.InviteApproverResponse
+	(*ListPasskeysRequest)(nil),     // 37: repoward.v1.ListPasskeysRequest
+	(*ListPasskeysResponse)(nil),    // 38: repoward.v1.ListPasskeysResponse
+	(*RevokePasskeyRequest)(nil),    // 39: repoward.v1.RevokePasskeyRequest
+	(*RevokePasskeyResponse)(nil),   // 40: repoward.v1.RevokePasskeyResponse
+	(*StartRunRequest)(nil),         // 41: repoward.v1.StartRunRequest
+	(*timestamppb.Timestamp)(nil),   // 42: google.protobuf.Timestamp
+	(*Approval)(nil),                // 43: repoward.v1.Approval
+	(*durationpb.Duration)(nil),     // 44: google.protobuf.Duration
+	(*ApproveResponse)(nil),         // 45: repoward.v1.ApproveResponse
 }
 var file_repoward_v1_gateway_proto_depIdxs = []int32{
-	34, // 0: repoward.v1.Session.expires:type_name -> google.protobuf.Timestamp
-	5,  // 1: repoward.v1.FinishEnrolmentResponse.session:type_name -> repoward.v1.Session
-	5,  // 2: repoward.v1.FinishSignInResponse.session:type_name -> repoward.v1.Session
-	35, // 3: repoward.v1.ListHeldResponse.approvals:type_name -> repoward.v1.Approval
-	35, // 4: repoward.v1.GetHeldResponse.approval:type_name -> repoward.v1.Approval
-	0,  // 5: repoward.v1.Decision.verdict:type_name -> repoward.v1.Verdict
-	36, // 6: repoward.v1.Decision.follow_up:type_name -> google.protobuf.Duration
-	22, // 7: repoward.v1.BeginDecisionRequest.decision:type_name -> repoward.v1.Decision
-	22, // 8: repoward.v1.FinishDecisionRequest.decision:type_name -> repoward.v1.Decision
-	37, // 9: repoward.v1.FinishDecisionResponse.outcome:type_name -> repoward.v1.ApproveResponse
-	34, // 10: repoward.v1.Passkey.created:type_name -> google.protobuf.Timestamp
-	34, // 11: repoward.v1.Passkey.last_used:type_name -> google.protobuf.Timestamp
-	34, // 12: repoward.v1.InviteApproverResponse.expires:type_name -> google.protobuf.Timestamp
-	27, // 13: repoward.v1.ListPasskeysResponse.passkeys:type_name -> repoward.v1.Passkey
-	27, // 14: repoward.v1.RevokePasskeyResponse.passkey:type_name -> repoward.v1.Passkey
-	1,  // 15: repoward.v1.GatewayService.GatewayInfo:input_type -> repoward.v1.GatewayInfoRequest
-	3,  // 16: repoward.v1.GatewayService.ReportOrigin:input_type -> repoward.v1.ReportOriginRequest
-	6,  // 17: repoward.v1.GatewayService.BeginEnrolment:input_type -> repoward.v1.BeginEnrolmentRequest
-	8,  // 18: repoward.v1.GatewayService.FinishEnrolment:input_type -> repoward.v1.FinishEnrolmentRequest
-	10, // 19: repoward.v1.GatewayService.BeginSignIn:input_type -> repoward.v1.BeginSignInRequest
-	12, // 20: repoward.v1.GatewayService.FinishSignIn:input_type -> repoward.v1.FinishSignInRequest
-	14, // 21: repoward.v1.GatewayService.SignOut:input_type -> repoward.v1.SignOutRequest
-	16, // 22: repoward.v1.GatewayService.ListHeld:input_type -> repoward.v1.ListHeldRequest
-	18, // 23: repoward.v1.GatewayService.WatchHeld:input_type -> repoward.v1.WatchHeldRequest
-	20, // 24: repoward.v1.GatewayService.GetHeld:input_type -> repoward.v1.GetHeldRequest
-	23, // 25: repoward.v1.GatewayService.BeginDecision:input_type -> repoward.v1.BeginDecisionRequest
-	25, // 26: repoward.v1.GatewayService.FinishDecision:input_type -> repoward.v1.FinishDecisionRequest
-	28, // 27: repoward.v1.PasskeyService.InviteApprover:input_type -> repoward.v1.InviteApproverRequest
-	30, // 28: repoward.v1.PasskeyService.ListPasskeys:input_type -> repoward.v1.ListPasskeysRequest
-	32, // 29: repoward.v1.PasskeyService.RevokePasskey:input_type -> repoward.v1.RevokePasskeyRequest
-	2,  // 30: repoward.v1.GatewayService.GatewayInfo:output_type -> repoward.v1.GatewayInfoResponse
-	4,  // 31: repoward.v1.GatewayService.ReportOrigin:output_type -> repoward.v1.ReportOriginResponse
-	7,  // 32: repoward.v1.GatewayService.BeginEnrolment:output_type -> repoward.v1.BeginEnrolmentResponse
-	9,  // 33: repoward.v1.GatewayService.FinishEnrolment:output_type -> repoward.v1.FinishEnrolmentResponse
-	11, // 34: repoward.v1.GatewayService.BeginSignIn:output_type -> repoward.v1.BeginSignInResponse
-	13, // 35: repoward.v1.GatewayService.FinishSignIn:output_type -> repoward.v1.FinishSignInResponse
-	15, // 36: repoward.v1.GatewayService.SignOut:output_type -> repoward.v1.SignOutResponse
-	17, // 37: repoward.v1.GatewayService.ListHeld:output_type -> repoward.v1.ListHeldResponse
-	19, // 38: repoward.v1.GatewayService.WatchHeld:output_type -> repoward.v1.WatchHeldResponse
-	21, // 39: repoward.v1.GatewayService.GetHeld:output_type -> repoward.v1.GetHeldResponse
-	24, // 40: repoward.v1.GatewayService.BeginDecision:output_type -> repoward.v1.BeginDecisionResponse
-	26, // 41: repoward.v1.GatewayService.FinishDecision:output_type -> repoward.v1.FinishDecisionResponse
-	29, // 42: repoward.v1.PasskeyService.InviteApprover:output_type -> repoward.v1.InviteApproverResponse
-	31, // 43: repoward.v1.PasskeyService.ListPasskeys:output_type -> repoward.v1.ListPasskeysResponse
-	33, // 44: repoward.v1.PasskeyService.RevokePasskey:output_type -> repoward.v1.RevokePasskeyResponse
-	30, // [30:45] is the sub-list for method output_type
-	15, // [15:30] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	41, // 0: repoward.v1.StartJobRequest.run:type_name -> repoward.v1.StartRunRequest
+	7,  // 1: repoward.v1.EndJobResponse.held:type_name -> repoward.v1.HeldCall
+	42, // 2: repoward.v1.Session.expires:type_name -> google.protobuf.Timestamp
+	12, // 3: repoward.v1.FinishEnrolmentResponse.session:type_name -> repoward.v1.Session
+	12, // 4: repoward.v1.FinishSignInResponse.session:type_name -> repoward.v1.Session
+	43, // 5: repoward.v1.ListHeldResponse.approvals:type_name -> repoward.v1.Approval
+	43, // 6: repoward.v1.GetHeldResponse.approval:type_name -> repoward.v1.Approval
+	0,  // 7: repoward.v1.Decision.verdict:type_name -> repoward.v1.Verdict
+	44, // 8: repoward.v1.Decision.follow_up:type_name -> google.protobuf.Duration
+	29, // 9: repoward.v1.BeginDecisionRequest.decision:type_name -> repoward.v1.Decision
+	29, // 10: repoward.v1.FinishDecisionRequest.decision:type_name -> repoward.v1.Decision
+	45, // 11: repoward.v1.FinishDecisionResponse.outcome:type_name -> repoward.v1.ApproveResponse
+	42, // 12: repoward.v1.Passkey.created:type_name -> google.protobuf.Timestamp
+	42, // 13: repoward.v1.Passkey.last_used:type_name -> google.protobuf.Timestamp
+	42, // 14: repoward.v1.InviteApproverResponse.expires:type_name -> google.protobuf.Timestamp
+	34, // 15: repoward.v1.ListPasskeysResponse.passkeys:type_name -> repoward.v1.Passkey
+	34, // 16: repoward.v1.RevokePasskeyResponse.passkey:type_name -> repoward.v1.Passkey
+	8,  // 17: repoward.v1.GatewayService.GatewayInfo:input_type -> repoward.v1.GatewayInfoRequest
+	10, // 18: repoward.v1.GatewayService.ReportOrigin:input_type -> repoward.v1.ReportOriginRequest
+	13, // 19: repoward.v1.GatewayService.BeginEnrolment:input_type -> repoward.v1.BeginEnrolmentRequest
+	15, // 20: repoward.v1.GatewayService.FinishEnrolment:input_type -> repoward.v1.FinishEnrolmentRequest
+	17, // 21: repoward.v1.GatewayService.BeginSignIn:input_type -> repoward.v1.BeginSignInRequest
+	19, // 22: repoward.v1.GatewayService.FinishSignIn:input_type -> repoward.v1.FinishSignInRequest
+	21, // 23: repoward.v1.GatewayService.SignOut:input_type -> repoward.v1.SignOutRequest
+	23, // 24: repoward.v1.GatewayService.ListHeld:input_type -> repoward.v1.ListHeldRequest
+	25, // 25: repoward.v1.GatewayService.WatchHeld:input_type -> repoward.v1.WatchHeldRequest
+	27, // 26: repoward.v1.GatewayService.GetHeld:input_type -> repoward.v1.GetHeldRequest
+	30, // 27: repoward.v1.GatewayService.BeginDecision:input_type -> repoward.v1.BeginDecisionRequest
+	32, // 28: repoward.v1.GatewayService.FinishDecision:input_type -> repoward.v1.FinishDecisionRequest
+	35, // 29: repoward.v1.PasskeyService.InviteApprover:input_type -> repoward.v1.InviteApproverRequest
+	37, // 30: repoward.v1.PasskeyService.ListPasskeys:input_type -> repoward.v1.ListPasskeysRequest
+	39, // 31: repoward.v1.PasskeyService.RevokePasskey:input_type -> repoward.v1.RevokePasskeyRequest
+	1,  // 32: repoward.v1.JobService.StartJob:input_type -> repoward.v1.StartJobRequest
+	3,  // 33: repoward.v1.JobService.CheckJob:input_type -> repoward.v1.CheckJobRequest
+	5,  // 34: repoward.v1.JobService.EndJob:input_type -> repoward.v1.EndJobRequest
+	9,  // 35: repoward.v1.GatewayService.GatewayInfo:output_type -> repoward.v1.GatewayInfoResponse
+	11, // 36: repoward.v1.GatewayService.ReportOrigin:output_type -> repoward.v1.ReportOriginResponse
+	14, // 37: repoward.v1.GatewayService.BeginEnrolment:output_type -> repoward.v1.BeginEnrolmentResponse
+	16, // 38: repoward.v1.GatewayService.FinishEnrolment:output_type -> repoward.v1.FinishEnrolmentResponse
+	18, // 39: repoward.v1.GatewayService.BeginSignIn:output_type -> repoward.v1.BeginSignInResponse
+	20, // 40: repoward.v1.GatewayService.FinishSignIn:output_type -> repoward.v1.FinishSignInResponse
+	22, // 41: repoward.v1.GatewayService.SignOut:output_type -> repoward.v1.SignOutResponse
+	24, // 42: repoward.v1.GatewayService.ListHeld:output_type -> repoward.v1.ListHeldResponse
+	26, // 43: repoward.v1.GatewayService.WatchHeld:output_type -> repoward.v1.WatchHeldResponse
+	28, // 44: repoward.v1.GatewayService.GetHeld:output_type -> repoward.v1.GetHeldResponse
+	31, // 45: repoward.v1.GatewayService.BeginDecision:output_type -> repoward.v1.BeginDecisionResponse
+	33, // 46: repoward.v1.GatewayService.FinishDecision:output_type -> repoward.v1.FinishDecisionResponse
+	36, // 47: repoward.v1.PasskeyService.InviteApprover:output_type -> repoward.v1.InviteApproverResponse
+	38, // 48: repoward.v1.PasskeyService.ListPasskeys:output_type -> repoward.v1.ListPasskeysResponse
+	40, // 49: repoward.v1.PasskeyService.RevokePasskey:output_type -> repoward.v1.RevokePasskeyResponse
+	2,  // 50: repoward.v1.JobService.StartJob:output_type -> repoward.v1.StartJobResponse
+	4,  // 51: repoward.v1.JobService.CheckJob:output_type -> repoward.v1.CheckJobResponse
+	6,  // 52: repoward.v1.JobService.EndJob:output_type -> repoward.v1.EndJobResponse
+	35, // [35:53] is the sub-list for method output_type
+	17, // [17:35] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_repoward_v1_gateway_proto_init() }
@@ -1949,9 +2351,9 @@ func file_repoward_v1_gateway_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_repoward_v1_gateway_proto_rawDesc), len(file_repoward_v1_gateway_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   33,
+			NumMessages:   40,
 			NumExtensions: 0,
-			NumServices:   2,
+			NumServices:   3,
 		},
 		GoTypes:           file_repoward_v1_gateway_proto_goTypes,
 		DependencyIndexes: file_repoward_v1_gateway_proto_depIdxs,

@@ -5,10 +5,16 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
-// rewatchDelay keeps a daemon that ends each Watch at once from causing a busy loop.
-const rewatchDelay = 100 * time.Millisecond
+const (
+	// rewatchDelay keeps a daemon that ends each Watch at once from causing a busy loop.
+	rewatchDelay = 100 * time.Millisecond
+	// refusedDelay keeps an agent that has outlived its remote run from pestering the gateway.
+	refusedDelay = 30 * time.Second
+)
 
 // KeepWatching holds a Watch stream open until ctx ends, across restarts of the daemon.
 // That is how the daemon knows that an agent, with its memory, is still there.
@@ -21,10 +27,14 @@ func KeepWatching(ctx context.Context, daemon AgentServiceClient, workspace *Wor
 				onUpdate(update.GetToolsDigest())
 			}
 		}
+		delay := rewatchDelay
+		if status.Code(err) == codes.Unauthenticated {
+			delay = refusedDelay
+		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(rewatchDelay):
+		case <-time.After(delay):
 		}
 	}
 }

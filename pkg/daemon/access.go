@@ -66,6 +66,10 @@ var adminMethods = map[string]rank{
 	api.GatewayService_GetHeld_FullMethodName:         gateway,
 	api.GatewayService_BeginDecision_FullMethodName:   gateway,
 	api.GatewayService_FinishDecision_FullMethodName:  gateway,
+
+	api.JobService_StartJob_FullMethodName: gateway,
+	api.JobService_CheckJob_FullMethodName: gateway,
+	api.JobService_EndJob_FullMethodName:   gateway,
 }
 
 func rankOf(p *policy.Policy, who peer) (have rank) {

@@ -19,6 +19,7 @@ import (
 	"github.com/repoward/repoward/pkg/gitcache"
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/guard"
+	"github.com/repoward/repoward/pkg/identity"
 	"github.com/repoward/repoward/pkg/layout"
 	"github.com/repoward/repoward/pkg/metrics"
 	"github.com/repoward/repoward/pkg/notify"
@@ -124,14 +125,15 @@ func (d *Daemon) start() error {
 	if err != nil {
 		return err
 	}
-	agent := d.newServer(grpc.MaxRecvMsgSize(api.MaxMessageBytes))
+	agent := d.newServer(grpc.MaxRecvMsgSize(api.MaxMessageBytes), grpc.UnaryInterceptor(d.identifyCall), grpc.StreamInterceptor(d.identifyStream))
 	api.RegisterAgentServiceServer(agent, agentService{d: d})
 	admin := d.newServer(grpc.UnaryInterceptor(d.authorizeCall), grpc.StreamInterceptor(d.authorizeStream))
 	api.RegisterAdminServiceServer(admin, adminService{d: d})
 	api.RegisterPasskeyServiceServer(admin, passkeyService{d: d})
 	api.RegisterGatewayServiceServer(admin, gatewayService{d: d})
-	d.serve(agent, peerListener{sockets.Agent, &loads{listed: d.hasOwnLimits}, d.agentConnected})
-	d.serve(admin, peerListener{sockets.Admin, &loads{listed: func(policy.User) bool { return true }}, func(uint32) func() { return func() {} }})
+	api.RegisterJobServiceServer(admin, jobService{d: d, tokens: &identity.Verifier{}})
+	d.serve(agent, peerListener{sockets.Agent, &loads{listed: d.hasOwnLimits, relays: d.onlyRelays}, d.agentConnected})
+	d.serve(admin, peerListener{sockets.Admin, &loads{listed: func(policy.User) bool { return true }, relays: func(policy.User) bool { return false }}, func(uint32) func() { return func() {} }})
 	d.background.Go(d.sweep)
 	d.Log.Info("serving", "agent_socket", d.AgentSocket, "admin_socket", d.AdminSocket, "policy", p.Hash[:12], "api_url", p.GitHub.APIURL)
 	if p.SingleUser {

@@ -30,8 +30,8 @@ func (s agentService) GitHost(context.Context, *api.GitHostRequest) (*api.GitHos
 func (s agentService) callForGit(ctx context.Context, target *api.GitTarget, tool string, arguments []byte, git *tools.Git) guard.Result {
 	began := time.Now()
 	result := s.d.guard.Call(ctx, guard.Request{
-		User: peerOf(ctx).User, Tool: tool, Arguments: arguments, Agent: string(target.GetAgentId()), RunToken: string(target.GetRunToken()), Git: git,
-		Workspace: checkoutOf(target.GetWorkspace()),
+		User: peerOf(ctx).User, Tool: tool, Arguments: arguments, Agent: string(target.GetAgentId()), Git: git,
+		RunToken: peerOf(ctx).runToken(target.GetRunToken()), Workspace: checkoutOf(target.GetWorkspace()),
 	})
 	s.d.metrics.Called(tool, result.Decision, result.Rule, time.Since(began))
 	return result

@@ -37,6 +37,8 @@ var (
 	principalLimits = limits{1024, usage{2048, 64 << 20}, 50_000}
 	// strangersLimits are for all other users together. They are enough to tell each why it is refused.
 	strangersLimits = limits{128, usage{256, 16 << 20}, 5_000}
+	// relayedLimits are for each of the gateway's connections. It opens one for each remote run.
+	relayedLimits = limits{1, usage{512, 32 << 20}, 10_000}
 	// little is a watch and one call. Such a connection is spared, so that a user's quiet shims outlive its flood.
 	little = usage{2, 32 << 10}
 
@@ -59,7 +61,7 @@ func init() { experimental.SetDefaultBufferPool(mem.NopBufferPool{}) }
 
 // loads tracks the users of one socket.
 type loads struct {
-	listed func(policy.User) bool
+	listed, relays func(policy.User) bool
 
 	mu         sync.Mutex
 	principals map[uint32]*userLoad
@@ -104,14 +106,16 @@ type connLoad struct {
 
 // connect returns nil if the user has too many connections.
 func (l *loads) connect(who policy.User, hangUp func()) *connLoad {
-	uid, listed := who.UID, l.listed(who)
+	uid, listed, relays := who.UID, l.listed(who), l.relays(who)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.conns == nil {
 		l.conns, l.principals, l.strangers = map[*connLoad]struct{}{}, map[uint32]*userLoad{}, newUserLoad(strangersLimits)
 	}
 	user := l.strangers
-	if listed {
+	if relays {
+		user = newUserLoad(relayedLimits)
+	} else if listed {
 		if l.principals[uid] == nil {
 			l.principals[uid] = newUserLoad(principalLimits)
 		}

@@ -16,6 +16,8 @@ import (
 type peer struct {
 	policy.User
 	load *connLoad
+	// relayed is the token of the remote run that the gateway speaks for. User is then that run's.
+	relayed string
 }
 
 func (peer) Network() string  { return "unix" }

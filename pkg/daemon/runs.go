@@ -52,7 +52,7 @@ func (s adminService) StartRun(ctx context.Context, req *api.StartRunRequest) (*
 }
 
 func (s adminService) EndRun(ctx context.Context, req *api.EndRunRequest) (*api.EndRunResponse, error) {
-	ownOnly := rankOf(s.d.guard.Policy(), peerOf(ctx)) < operator
+	ownOnly := rankOf(s.d.guard.Policy(), peerOf(ctx))&operator == 0
 	run, pending, err := s.d.guard.EndRun(operatorOf(ctx), req.GetId(), ownOnly)
 	reply := &api.EndRunResponse{Run: viewRun(run)}
 	for _, id := range pending {

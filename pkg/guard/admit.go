@@ -20,7 +20,7 @@ func (c *call) admit(ctx context.Context, req Request) (release func(), refused 
 	}
 	release, err := func() {}, error(nil)
 	if c.Tool == nil || !c.Tool.Local() {
-		if release, err = c.g.limiter.TakeTurn(ctx, c.caller.UID, c.g.now()); err != nil {
+		if release, err = c.takeTurn(ctx); err != nil {
 			return nil, c.fail(err)
 		}
 	}
@@ -29,6 +29,16 @@ func (c *call) admit(ctx context.Context, req Request) (release func(), refused 
 		return nil, c.fail(err)
 	}
 	return release, Result{}
+}
+
+// takeTurn leaves others their share of the processor and of the connections to GitHub. Each remote
+// run has turns of its own, since a job that waits for CI or uploads slowly holds one all the while.
+func (c *call) takeTurn(ctx context.Context) (release func(), err error) {
+	const perPrincipal, perRemoteRun = 32, 8
+	if c.facts.Run.IsRemote() {
+		return c.g.limiter.TakeTurn(ctx, string(c.caller.Run), perRemoteRun)
+	}
+	return c.g.limiter.TakeTurn(ctx, fmt.Sprint(c.caller.UID), perPrincipal)
 }
 
 // mayEnter judges the caller before any work is spent on its arguments.
@@ -45,7 +55,7 @@ func (c *call) mayEnter() (admitted bool) {
 	if c.Tool != nil {
 		tool = c.Tool.Name
 	}
-	c.g.limiter.Admit(c.caller.UID, tool, c.g.now(), judge)
+	c.g.limiter.Admit(c.caller.UID, c.facts.Run.RateKey(string(c.caller.Run), tool), c.g.now(), judge)
 	return admitted
 }
 

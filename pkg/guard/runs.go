@@ -20,18 +20,22 @@ import (
 // A token is the run's id, a dot and a secret.
 func hashToken(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }
 
+// runOf returns the run, expired or not, whose token this is.
+func (g *Guard) runOf(token string) (run state.Run, found bool, err error) {
+	id, _, _ := strings.Cut(token, ".")
+	err = g.View(func(tx *store.Tx) { run, _ = store.Runs.Get(tx, state.RunID(id)) })
+	return run, subtle.ConstantTimeCompare([]byte(hashToken(token)), []byte(run.TokenHash)) == 1, err
+}
+
 // joinRun puts the call into the run that its token names, or notes what is wrong with the token.
 func (c *call) joinRun(token string) error {
 	if token = strings.TrimSpace(token); token == "" || c.caller.Principal == "" {
 		return nil
 	}
-	id, _, _ := strings.Cut(token, ".")
-	var run state.Run
-	if err := c.g.View(func(tx *store.Tx) { run, _ = store.Runs.Get(tx, state.RunID(id)) }); err != nil {
+	switch run, found, err := c.g.runOf(token); {
+	case err != nil:
 		return err
-	}
-	switch {
-	case subtle.ConstantTimeCompare([]byte(hashToken(token)), []byte(run.TokenHash)) != 1:
+	case !found:
 		c.facts.BadToken = policy.TokenUnknown
 	case run.UID != c.caller.UID && (run.Group == 0 || run.Group != c.caller.Group):
 		c.facts.BadToken = policy.TokenForeign
@@ -53,6 +57,10 @@ func (g *Guard) StartRun(ctx context.Context, by Operator, spec launch.Spec) (ru
 		g.RecordRefusal(by, audit.ActionRunStart, err.Error())
 		return run, "", err
 	}
+	return g.startRun(p, by, spec, l)
+}
+
+func (g *Guard) startRun(p *policy.Policy, by Operator, spec launch.Spec, l *launch.Launch) (run ledger.LiveRun, token string, err error) {
 	id, now := state.RunID(newID("run_")), g.now().UTC()
 	token, run.Labels = string(id)+"."+rand.Text(), p.LabelsAt(l.Start).From(audit.ActionRunStart, now)
 	run.Run = state.Run{

@@ -9,6 +9,7 @@ import (
 
 	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/github"
+	"github.com/repoward/repoward/pkg/identity"
 	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/origin"
 	"github.com/repoward/repoward/pkg/policy"
@@ -30,6 +31,10 @@ type Spec struct {
 	BranchRepo name.Repo     `json:"branch_repo,omitzero"`
 	Branch     name.Branch   `json:"branch,omitzero"`
 	TTL        time.Duration `json:"ttl"`
+	// Job is set for a remote job, from its verified identity token.
+	Job *identity.Job `json:"job,omitempty"`
+	// EventElsewhere says that the job's event happened on another thread than the trigger.
+	EventElsewhere bool `json:"event_elsewhere,omitzero"`
 }
 
 // Launch is a run that may start.
@@ -46,6 +51,9 @@ type Launch struct {
 
 // Prepare checks a launcher's words against the policy and GitHub.
 func Prepare(ctx context.Context, p *policy.Policy, client *github.Client, origins *origin.Resolver, spec Spec) (l *Launch, err error) {
+	if spec.Job != nil {
+		spec = spec.asJob()
+	}
 	l = &Launch{spec: spec, policy: p, github: client, origins: origins, Start: policy.Start{PromptVouched: spec.TrustedPrompt || spec.Actor != ""}}
 	l.Principal, err = l.prepare(github.ForPrincipal(ctx, spec.Principal))
 	return l, err
@@ -58,10 +66,15 @@ func (l *Launch) prepare(ctx context.Context) (policy.Principal, error) {
 		return principal, err
 	case !principal.Runs:
 		return principal, fmt.Errorf("principal %s has no runs; set runs: true for it in the policy", principal.Name)
+	case principal.Actions != nil && l.spec.Job == nil:
+		return principal, fmt.Errorf("principal %s is for remote jobs, which start their runs with \"repoward run\"", principal.Name)
 	case l.spec.TTL < time.Second || l.spec.TTL > maxTTL:
 		return principal, errors.New("--ttl must be from 1s to 720h")
 	case l.spec.Actor != "" && l.spec.Trigger.IsZero():
 		return principal, errors.New("--actor needs --trigger")
+	}
+	if err := l.readJob(ctx); err != nil {
+		return principal, err
 	}
 	if err := l.readTrigger(ctx); err != nil {
 		return principal, fmt.Errorf("--trigger %s#%d: %w", l.spec.Trigger, l.spec.Number, err)
@@ -79,7 +92,7 @@ func (l *Launch) openRepo(ctx context.Context, named name.Repo, permissions ...g
 	repo := l.github.Repo(named, permissions)
 	facts, err := origin.RepoFacts(ctx, repo)
 	if err == nil && l.Facts.IsPublic() && facts.Visibility != policy.Public {
-		err = errors.New(string(policy.RulePublicRun) + ": it is not public, and a run with a public trigger could never answer after touching it")
+		err = errors.New(string(policy.RulePublicRun) + ": it is not public, and a run with a public trigger or log could never answer after touching it")
 	}
 	return repo, facts, err
 }

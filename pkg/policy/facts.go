@@ -54,6 +54,8 @@ const (
 type RunFacts struct {
 	Trigger *Trigger `json:"trigger,omitempty"`
 	Grant   *Grant   `json:"grant,omitempty"`
+	// Job is set for a remote run.
+	Job *Job `json:"job,omitempty"`
 	// CheckoutID is that of the repository whose files the agent has on disk.
 	CheckoutID int64 `json:"checkout_id,omitzero"`
 	// Drawn, in a held call's copy, is what the run had by then used of its unattended allowance.
@@ -77,8 +79,33 @@ type Grant struct {
 	Branch name.Branch `json:"branch"`
 }
 
-// IsPublic reports whether the run answers in public. It is false outside runs.
-func (r *RunFacts) IsPublic() bool { return r != nil && r.Trigger != nil && r.Trigger.Public }
+// Job is the repository of a remote job, whose log anyone who can see it can read.
+type Job struct {
+	Repo   name.Repo `json:"repo"`
+	Public bool      `json:"public,omitzero"`
+}
+
+// IsRemote reports whether the run is a remote job's. Like the next two, it is false outside runs.
+func (r *RunFacts) IsRemote() bool { return r != nil && r.Job != nil }
+
+// IsPublic reports whether the run answers, or logs, in public.
+func (r *RunFacts) IsPublic() bool {
+	return r != nil && (r.Trigger != nil && r.Trigger.Public || r.Job != nil && r.Job.Public)
+}
+
+// StartedIn reports whether a repository is that of the run's trigger or job.
+func (r *RunFacts) StartedIn(repo name.Repo) bool {
+	return r != nil && (r.Trigger != nil && r.Trigger.Repo == repo || r.Job != nil && r.Job.Repo == repo)
+}
+
+// RateKey names the count that a call of a tool adds to, among its principal's.
+// Each remote run has counts of its own, so that a busy job cannot stop the others.
+func (r *RunFacts) RateKey(runID, tool string) string {
+	if r.IsRemote() {
+		return runID + "/" + tool
+	}
+	return tool
+}
 
 // Visibility is who can see a repository.
 type Visibility string

@@ -76,6 +76,9 @@ func (r *relay) send(ctx context.Context, call *api.CallToolRequest) *api.CallRe
 		return reply.GetResult()
 	case err == nil:
 		cause = "repowardd's answer was empty"
+	case failure.Code() == codes.Unauthenticated: // the gateway relays nothing without a run
+		const rule = "run.required"
+		return &api.CallResult{Text: "DENIED " + rule + ": " + failure.Message() + ". Stop, and tell the user.", IsError: true, Decision: "deny", Rule: rule}
 	case failure.Code() == codes.Unimplemented:
 		return unavailable("%v\nNothing was sent to GitHub. Tell the user.", r.explain(err))
 	case !time.Now().Before(deadline):
@@ -89,9 +92,9 @@ func (r *relay) send(ctx context.Context, call *api.CallToolRequest) *api.CallRe
 
 // connect waits for the connection, or says what is wrong and how to mend it.
 func (r *relay) connect(ctx context.Context) error {
-	err := api.Await(ctx, r.conn, r.Socket)
-	if err == nil {
-		return nil
+	err := r.endpoint().Await(ctx, r.conn)
+	if err == nil || r.URL != "" {
+		return err
 	}
 	remedy := "Check repowardd's log and the shim's --socket."
 	switch {
@@ -107,7 +110,9 @@ func (r *relay) connect(ctx context.Context) error {
 
 // explain words the failure of a request that reached the socket.
 func (r *relay) explain(err error) error {
-	if status.Code(err) == codes.Unimplemented {
+	if status.Code(err) == codes.Unimplemented && r.URL != "" {
+		return fmt.Errorf("%s is not repoward's gateway; correct %s", r.URL, api.URLVariable)
+	} else if status.Code(err) == codes.Unimplemented {
 		return fmt.Errorf("%s is not repowardd's agent socket; correct the shim's --socket", r.Socket)
 	}
 	return fmt.Errorf("the request to repowardd failed: %s", status.Convert(err).Message())

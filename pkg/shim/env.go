@@ -12,7 +12,9 @@ import (
 const RunTokenVariable = api.RunTokenVariable
 
 // Variables returns the names of the environment variables that a shim reads.
-func Variables() []string { return []string{layout.HomeVariable, RunTokenVariable, api.SocketVariable} }
+func Variables() []string {
+	return []string{layout.HomeVariable, RunTokenVariable, api.SocketVariable, api.URLVariable}
+}
 
 // DropPlaceholders unsets each of Variables that holds a reference to itself.
 // That is how some clients pass on a variable that is not set.

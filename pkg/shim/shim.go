@@ -37,6 +37,8 @@ ERROR says whether to try again.`
 type Options struct {
 	// Socket is the path of the daemon's agent socket.
 	Socket string
+	// URL, if set, is the gateway's, and takes the socket's place.
+	URL string
 	// AgentID labels calls in the audit log. It grants nothing.
 	AgentID string
 	// RunToken is the token of the run that this agent belongs to, if any.
@@ -46,6 +48,8 @@ type Options struct {
 	// Log receives notes for whoever set up the client. Nil discards them.
 	Log *slog.Logger
 }
+
+func (o Options) endpoint() api.Endpoint { return api.Endpoint{Socket: o.Socket, URL: o.URL} }
 
 // Serve relays one client until it disconnects or ctx ends. The daemon need not
 // be running, and may restart at any time.
@@ -59,7 +63,7 @@ func serve(ctx context.Context, opts Options, transport mcp.Transport, timeout t
 
 // withRelay keeps a relay connected to the daemon for the length of use.
 func withRelay(ctx context.Context, opts Options, timeout time.Duration, use func(*relay) error) error {
-	conn, err := api.Dial(opts.Socket)
+	conn, err := opts.endpoint().Dial(opts.RunToken)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,7 @@
 package traffic
 
 import (
-	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -21,9 +21,6 @@ const (
 	otherFlooders = 1<<32 - 1
 )
 
-// callsAtOnce leaves other principals their share of the processor and of the connections to GitHub.
-const callsAtOnce = 32
-
 // Limiter counts calls in memory; Decide judges the counts.
 type Limiter struct {
 	mu         sync.Mutex
@@ -31,15 +28,17 @@ type Limiter struct {
 	// strangers is shared by all OS users who are not principals.
 	strangers  counts
 	unrecorded map[uint32]int
+	causes     map[string]*cause
+	turns      map[string]*turns
 }
 
 type counts struct {
-	// recent has the times of the last minute's admitted calls, by tool.
+	// recent has the times of the last minute's admitted calls, by rate key.
 	recent   map[string][]time.Time
+	tidied   time.Time
 	dayStart time.Time
 	logged   int
 	refusals *rate.Limiter
-	turns    chan struct{}
 }
 
 // of needs l.mu held.
@@ -56,7 +55,12 @@ func (l *Limiter) of(uid uint32, listed bool, now time.Time) *counts {
 	}
 	if t.recent == nil {
 		t.recent, t.refusals = map[string][]time.Time{}, rate.NewLimiter(rate.Every(refusalPace), refusalBurst)
-		t.turns = make(chan struct{}, callsAtOnce)
+	}
+	if now.Sub(t.tidied) >= time.Minute { // remote runs come and go
+		t.tidied = now
+		maps.DeleteFunc(t.recent, func(_ string, times []time.Time) bool {
+			return len(times) == 0 || now.Sub(times[len(times)-1]) >= time.Minute
+		})
 	}
 	if now.Sub(t.dayStart) >= 24*time.Hour {
 		t.dayStart, t.logged = now, 0
@@ -65,11 +69,11 @@ func (l *Limiter) of(uid uint32, listed bool, now time.Time) *counts {
 }
 
 // Admit counts a principal's call if judge, which is shown the counts so far, lets it in.
-func (l *Limiter) Admit(uid uint32, tool string, now time.Time, judge func(recentCalls, loggedBytes int) bool) {
+func (l *Limiter) Admit(uid uint32, key string, now time.Time, judge func(recentCalls, loggedBytes int) bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	t := l.of(uid, true, now)
-	times := t.recent[tool]
+	times := t.recent[key]
 	if first := slices.IndexFunc(times, func(at time.Time) bool { return now.Sub(at) < time.Minute }); first >= 0 {
 		times = times[first:]
 	} else {
@@ -78,20 +82,7 @@ func (l *Limiter) Admit(uid uint32, tool string, now time.Time, judge func(recen
 	if judge(len(times), t.logged) {
 		times = append(times, now)
 	}
-	t.recent[tool] = times
-}
-
-// TakeTurn waits until fewer than callsAtOnce of a principal's calls are being served.
-func (l *Limiter) TakeTurn(ctx context.Context, uid uint32, now time.Time) (release func(), err error) {
-	l.mu.Lock()
-	turns := l.of(uid, true, now).turns
-	l.mu.Unlock()
-	select {
-	case turns <- struct{}{}:
-		return func() { <-turns }, nil
-	case <-ctx.Done():
-		return nil, ErrBusy
-	}
+	t.recent[key] = times
 }
 
 // AddLogged counts bytes that a principal has added to the log.
