@@ -45,7 +45,7 @@ func Dial(socket string) (*grpc.ClientConn, error) {
 	}
 	// The path stays out of the target, which gRPC would parse as a URL.
 	return grpc.NewClient("passthrough:///localhost",
-		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return open(ctx, socket) }),
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return OpenSocket(ctx, socket) }),
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithNoProxy(),
 		grpc.WithIdleTimeout(0),
@@ -69,7 +69,7 @@ func Await(ctx context.Context, conn *grpc.ClientConn, socket string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	probe, err := open(ctx, socket)
+	probe, err := OpenSocket(ctx, socket)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return ErrNoSocket
@@ -94,7 +94,8 @@ func Await(ctx context.Context, conn *grpc.ClientConn, socket string) error {
 	return nil
 }
 
-func open(ctx context.Context, socket string) (net.Conn, error) {
+// OpenSocket connects to a Unix socket in the file system.
+func OpenSocket(ctx context.Context, socket string) (net.Conn, error) {
 	// A leading @ would name an abstract socket, which any user can claim.
 	if strings.HasPrefix(socket, "@") {
 		socket = "./" + socket

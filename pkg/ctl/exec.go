@@ -14,7 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/repoward/repoward/pkg/api"
-	"github.com/repoward/repoward/pkg/shim"
+	"github.com/repoward/repoward/pkg/launcher"
 )
 
 const (
@@ -25,38 +25,39 @@ const (
 )
 
 func (a *app) runExecCommand() *cobra.Command {
-	var flags runFlags
+	var flags launcher.Flags
 	cmd := &cobra.Command{
 		Use:   "exec --principal NAME [flags] -- COMMAND [ARG...]",
 		Short: "Run a command inside a run of its own",
 		Long: "Start a run, give COMMAND its token in REPOWARD_RUN_TOKEN, and end the run when\n" +
-			"COMMAND ends. Signals and the exit status are passed on.\n\n" +
+			"COMMAND ends. Signals and the exit status are passed on. GitHub tokens and the\n" +
+			"Actions job's own tokens are left out of its environment.\n\n" +
 			"Unless flags say otherwise, the checkout comes from this folder's git remotes,\n" +
 			"and the trigger and the actor from the GitHub Actions event.",
 		Example: "  # With REPOWARD_RUN_TOKEN under env_keep in sudoers:\n  repowardctl run exec --principal ci-bot -- sudo -u agent /usr/local/bin/triage",
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.runExec(cmd.Context(), flags, args) },
 	}
-	flags.addTo(cmd)
+	addRunFlags(cmd, &flags)
 	cmd.Flags().SetInterspersed(false) // Flags after the command's name are the command's.
 	return cmd
 }
 
-func (a *app) runExec(ctx context.Context, flags runFlags, args []string) error {
+func (a *app) runExec(ctx context.Context, flags launcher.Flags, args []string) error {
 	if len(args) == 0 {
 		return usagef("name the command to run, after --")
 	}
-	if err := flags.takeCheckout(ctx); err != nil {
+	if err := flags.TakeCheckout(ctx); err != nil {
+		return usageError{err}
+	}
+	if err := flags.TakeEvent(); err != nil {
 		return err
 	}
-	if err := flags.takeEvent(); err != nil {
-		return err
-	}
-	request, err := flags.request()
+	request, err := flags.Request()
 	if err != nil {
-		return err
+		return usageError{err}
 	}
 	if _, err := exec.LookPath(args[0]); err != nil {
-		return a.cannotExecute(err)
+		return a.passOn(launcher.CannotExecute(err))
 	}
 	command := exec.Command(args[0], args[1:]...)
 	command.Stdin, command.Stdout, command.Stderr = a.streams.In, a.streams.Out, a.streams.Err
@@ -67,7 +68,7 @@ func (a *app) runExec(ctx context.Context, flags runFlags, args []string) error 
 
 // insideRun starts the run, runs command and ends the run, whatever became of it.
 func (a *app) insideRun(ctx context.Context, admin api.AdminServiceClient, request *api.StartRunRequest, command *exec.Cmd) error {
-	signals, release := catchSignals()
+	signals, release := launcher.CatchSignals()
 	defer release()
 
 	starting, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -80,8 +81,8 @@ func (a *app) insideRun(ctx context.Context, admin api.AdminServiceClient, reque
 	run := viewRun(reply.GetRun())
 	a.err.prose(plain, "Started %s: %s.", run.ID, run.purpose())
 
-	command.Env = append(os.Environ(), shim.RunTokenVariable+"="+reply.GetToken())
-	outcome := a.supervise(ctx, command, signals)
+	command.Env = append(launcher.WithoutCredentials(os.Environ()), api.RunTokenVariable+"="+reply.GetToken())
+	outcome := a.passOn(launcher.Supervise(ctx, command, signals))
 
 	if err := a.endRun(context.WithoutCancel(ctx), admin, run.ID); err != nil {
 		a.err.problem(fmt.Errorf("cannot end %s: %w\nIts token works until it expires. End it with:\n%s",
@@ -91,6 +92,13 @@ func (a *app) insideRun(ctx context.Context, admin api.AdminServiceClient, reque
 		}
 	}
 	return outcome
+}
+
+func (a *app) passOn(status int, problem error) exitStatus {
+	if problem != nil {
+		a.err.problem(problem)
+	}
+	return exitStatus(status)
 }
 
 func (a *app) endRun(ctx context.Context, admin api.AdminServiceClient, id string) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/repoward/repoward/pkg/api"
+	"github.com/repoward/repoward/pkg/launcher"
 )
 
 type runView struct {
@@ -53,15 +54,20 @@ func viewEnded(reply *api.EndRunResponse) endedView {
 	return endedView{viewRun(reply.GetRun()), append([]string{}, reply.GetPendingApprovals()...)}
 }
 
+func addRunFlags(cmd *cobra.Command, flags *launcher.Flags) {
+	flags.AddTo(cmd.Flags())
+	cmd.MarkFlagsOneRequired("principal")
+}
+
 // Launchers may call only StartRun and EndRun, so start, exec and end use no other RPC.
 
 func (a *app) runStartCommand() *cobra.Command {
-	var flags runFlags
+	var flags launcher.Flags
 	cmd := a.command("start --principal NAME (--checkout R | --no-checkout)", "Start a run and print its token", cobra.NoArgs,
 		func(ctx context.Context, _ []string) error {
-			request, err := flags.request()
+			request, err := flags.Request()
 			if err != nil {
-				return err
+				return usageError{err}
 			}
 			return a.online(func(ctx context.Context, admin api.AdminServiceClient, _ []string) error {
 				reply, err := admin.StartRun(ctx, request)
@@ -73,7 +79,7 @@ func (a *app) runStartCommand() *cobra.Command {
 			})(ctx, nil)
 		})
 	cmd.Long = "Start a run and print its token, which the agent's shim takes from\nREPOWARD_RUN_TOKEN. --json also gives the id that \"run end\" needs."
-	flags.addTo(cmd)
+	addRunFlags(cmd, &flags)
 	return cmd
 }
 

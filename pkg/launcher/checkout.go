@@ -1,4 +1,4 @@
-package ctl
+package launcher
 
 import (
 	"cmp"
@@ -14,18 +14,27 @@ import (
 	"github.com/repoward/repoward/pkg/name"
 )
 
-// takeCheckout fills in the checkout if the flags leave it out. A wrong guess would
+// TakeCheckout fills in the checkout if the flags leave it out. A wrong guess would
 // leave the run without its private label, so any doubt is an error.
-func (f *runFlags) takeCheckout(ctx context.Context) error {
+func (f *Flags) TakeCheckout(ctx context.Context) error {
 	if f.checkout != "" || f.noCheckout {
 		return nil
 	}
 	repo, err := findCheckout(ctx)
 	if err != nil {
-		return usagef("%w, so %s", err, chooseCheckout)
+		return fmt.Errorf("%w, so %s", err, chooseCheckout)
 	}
 	f.checkout = repo.String()
 	return nil
+}
+
+// TakeJobCheckout is TakeCheckout for a remote job, which needs none: its own repository counts as read anyway.
+func (f *Flags) TakeJobCheckout(ctx context.Context) error {
+	err := f.TakeCheckout(ctx)
+	if errors.Is(err, checkout.ErrNone) {
+		f.noCheckout, err = true, nil
+	}
+	return err
 }
 
 func findCheckout(ctx context.Context) (name.Repo, error) {
@@ -61,6 +70,6 @@ func soleRepository(remotes []checkout.Remote, host string) (name.Repo, error) {
 	case 1:
 		return repos[0], nil
 	default:
-		return name.Repo{}, fmt.Errorf("the git remotes name %s", strings.Join(mapSlice(repos, name.Repo.String), " and "))
+		return name.Repo{}, fmt.Errorf("the git remotes name %s and %s", repos[0], repos[1])
 	}
 }

@@ -1,4 +1,6 @@
-package ctl
+// Package launcher is what "repowardctl run exec" and "repoward run" share: what
+// they declare about a run, and how they run its command.
+package launcher
 
 import (
 	"errors"
@@ -7,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/repoward/repoward/pkg/api"
@@ -18,48 +20,57 @@ const chooseCheckout = `say which repository's files the agent has, since it can
 --checkout R   those of owner/name
 --no-checkout  none`
 
-// runFlags are what a launcher declares about a run.
-type runFlags struct {
+// Flags are what a launcher declares about a run.
+type Flags struct {
 	principal, checkout, trigger, actor, branch string
 	noCheckout, trustedPrompt                   bool
 	ttl                                         time.Duration
 }
 
-func (f *runFlags) addTo(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.Var(nonEmpty{&f.principal}, "principal", "the principal's `NAME` in the policy")
-	flags.Var(nonEmpty{&f.checkout}, "checkout", "the agent has repository `R` on disk")
+// AddTo defines the flags.
+func (f *Flags) AddTo(flags *pflag.FlagSet) {
+	flags.Func("principal", "the principal's `NAME` in the policy", setNonEmpty(&f.principal))
+	flags.Func("checkout", "the agent has repository `R` on disk", setNonEmpty(&f.checkout))
 	flags.BoolVar(&f.noCheckout, "no-checkout", false, "the agent has no repository on disk")
-	flags.Var(nonEmpty{&f.trigger}, "trigger", "the issue or pull request `R#N` that caused the run")
-	flags.Var(nonEmpty{&f.actor}, "actor", "the `LOGIN` that sent the trigger's event")
+	flags.Func("trigger", "the issue or pull request `R#N` that caused the run", setNonEmpty(&f.trigger))
+	flags.Func("actor", "the `LOGIN` that sent the trigger's event", setNonEmpty(&f.actor))
 	flags.BoolVar(&f.trustedPrompt, "trusted-prompt", false, "no outsider's text is in the prompt")
-	flags.Var(nonEmpty{&f.branch}, "branch", "also let the run commit to the branch `R:NAME`")
+	flags.Func("branch", "also let the run commit to the branch `R:NAME`", setNonEmpty(&f.branch))
 	flags.DurationVar(&f.ttl, "ttl", 6*time.Hour, "the token expires after `TIME`")
-	cmd.MarkFlagsOneRequired("principal")
 }
 
-// request checks the flags. Its errors repeat no value, which may be a URL with a token.
-func (f runFlags) request() (*api.StartRunRequest, error) {
+// setNonEmpty refuses "". In a script, an unset variable would otherwise select a default.
+func setNonEmpty(value *string) func(string) error {
+	return func(s string) error {
+		if *value = s; s == "" {
+			return errors.New("it cannot be empty")
+		}
+		return nil
+	}
+}
+
+// Request checks the flags. Its errors repeat no value, which may be a URL with a token.
+func (f Flags) Request() (*api.StartRunRequest, error) {
 	switch {
 	case f.noCheckout == (f.checkout != ""):
-		return nil, usageError{errors.New(chooseCheckout)}
+		return nil, errors.New(chooseCheckout)
 	case f.actor != "" && f.trigger == "":
-		return nil, usagef("--actor needs --trigger: it is who caused that event")
+		return nil, errors.New("--actor needs --trigger: it is who caused that event")
 	case f.ttl <= 0:
-		return nil, usagef("--ttl must be more than zero, such as 30m or 6h")
+		return nil, errors.New("--ttl must be more than zero, such as 30m or 6h")
 	}
 	request := &api.StartRunRequest{Principal: f.principal, Actor: f.actor, TrustedPrompt: f.trustedPrompt, Ttl: durationpb.New(f.ttl)}
 	if f.checkout != "" {
 		repo, err := name.ParseRepo(f.checkout)
 		if err != nil {
-			return nil, usagef("--checkout %w", err)
+			return nil, fmt.Errorf("--checkout %w", err)
 		}
 		request.Checkout = repo.String()
 	}
 	if f.trigger != "" {
 		trigger, ok := parseThread(f.trigger)
 		if !ok {
-			return nil, usagef("--trigger must be owner/name#number, such as acme/web#7")
+			return nil, errors.New("--trigger must be owner/name#number, such as acme/web#7")
 		}
 		request.Trigger = trigger.String()
 	}
@@ -67,11 +78,11 @@ func (f runFlags) request() (*api.StartRunRequest, error) {
 		repoName, branchName, _ := strings.Cut(f.branch, ":")
 		repo, err := name.ParseRepo(repoName)
 		if err != nil || branchName == "" {
-			return nil, usagef("--branch must be owner/name:branch, such as acme/web:fix-login")
+			return nil, errors.New("--branch must be owner/name:branch, such as acme/web:fix-login")
 		}
 		branch, err := name.ParseBranch(branchName)
 		if err != nil {
-			return nil, usagef("the name in --branch %w", err)
+			return nil, fmt.Errorf("the name in --branch %w", err)
 		}
 		request.Branch = repo.String() + ":" + branch.String()
 	}

@@ -1,4 +1,4 @@
-package ctl
+package launcher
 
 import (
 	"bytes"
@@ -7,15 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/repoward/repoward/pkg/name"
 )
-
-// threadEvents are the GitHub Actions events that happen on an issue or a pull request.
-var threadEvents = []string{
-	"issues", "issue_comment", "pull_request", "pull_request_target", "pull_request_review", "pull_request_review_comment",
-}
 
 // event is what caused a GitHub Actions job. It is zero if that was not a thread.
 type event struct {
@@ -23,8 +17,8 @@ type event struct {
 	sender string
 }
 
-// takeEvent fills in the trigger and the actor, where the flags leave them out.
-func (f *runFlags) takeEvent() error {
+// TakeEvent fills in the trigger and the actor, where the flags leave them out.
+func (f *Flags) TakeEvent() error {
 	if f.trigger != "" && f.actor != "" {
 		return nil
 	}
@@ -43,8 +37,22 @@ func (f *runFlags) takeEvent() error {
 	return nil
 }
 
+// TakeJobEvent is TakeEvent for a remote job, whose actor is its identity token's.
+// It reports whether the event happened on another thread than the trigger.
+func (f *Flags) TakeJobEvent() (elsewhere bool, err error) {
+	cause, err := readEvent(os.Getenv("GITHUB_EVENT_NAME"), os.Getenv("GITHUB_EVENT_PATH"))
+	if f.actor = ""; err != nil {
+		return false, fmt.Errorf("cannot read the GitHub Actions event: %w", err)
+	} else if cause == (event{}) {
+		return false, nil
+	}
+	f.trigger = cmp.Or(f.trigger, cause.thread.String())
+	trigger, _ := parseThread(f.trigger)
+	return trigger != cause.thread, nil
+}
+
 func readEvent(kind, file string) (event, error) {
-	onThread := slices.Contains(threadEvents, kind)
+	onThread := name.IsThreadEvent(kind)
 	switch {
 	case file == "" && !onThread:
 		return event{}, nil
