@@ -9,6 +9,7 @@ const (
 
 	// These are slow as a whole, so a row names its test.
 	gitTests     = "./e2e/git -run Test"
+	askingTests  = "./e2e/asking -run Test"
 	confineTests = "./pkg/confine -run Test"
 	cacheTests   = "./pkg/gitcache -run Test"
 )
@@ -84,7 +85,7 @@ var removals = []removal{
 	{"redactions in a commit's diff", "pkg/inspect/diff.go", "lines.Shows(span[0], span[1])", "lines.Shows(span[0], span[1]) && false", toolTests},
 	{"unreadable paths in results", "pkg/inspect/source.go", "return denied\n", "return denied && false\n", toolTests},
 	{"credentials in writes", "pkg/policy/decide_content.go", `case text.Secret != "":`, "case false:", toolTests},
-	{"credentials in reads", "pkg/tools/page.go", "text, secrets = scanner.Redact(text)", "", toolTests},
+	{"credentials in reads", "pkg/tools/page_clean.go", "text, secrets = scanner.Redact(text)", "", toolTests},
 	{"redirects", "pkg/github/request.go", "return http.ErrUseLastResponse", "return nil", githubTests},
 	{"a ref's checked head", "pkg/github/graphql_refs.go", `"beforeOid": from.String(), `, "", githubTests},
 	{"a query's repository", "pkg/github/graphql.go", "(*reply).nodeID() != id", `(*reply).nodeID() != id && false`, githubTests},
@@ -126,4 +127,96 @@ var removals = []removal{
 	{"git's largest allocation", "pkg/gitcache/git.go", `"GIT_ALLOC_LIMIT="`, `"X="`, cacheTests + "BombsStopAtALimit"},
 	{"git's one repository", "pkg/gitcache/git.go", "Read: []string{p.gitDir}", `Read: []string{"/"}`, cacheTests + "GitIsConfinedToItsQuarantine"},
 	{"incomplete history", "pkg/gitcache/refresh.go", `"--check-self-contained-and-connected", `, "", cacheTests + "IncompleteHistoryIsNeverKept"},
+
+	// Asking less.
+	{"withholding outsiders", "pkg/policy/withhold.go", "p.Flow.Outsiders == OutsidersShown || ", "true || ", guardTests},
+	{"withholding from a limited scope", "pkg/policy/withhold.go", "return level == flow.Untrusted || labels.LimitedTo != r.Facts.ID", "return false", guardTests},
+	{"a trusted_only role's trusted_only: false", "pkg/policy/withhold.go", "case role.TrustedOnly:", "case role.TrustedOnly && asked != FilterNothing:", guardTests},
+	{"own CI's events", "pkg/tools/ci_origin.go", "!slices.Contains(ownEvents, run.Event) || ", `slices.Contains(ownEvents, "") || `, guardTests},
+	{"a fork's CI", "pkg/tools/ci_origin.go", "err != nil || run.IsFromFork()", "err != nil", guardTests},
+	{"own CI's actor", "pkg/policy/trust.go", " && (origin.Author.Self || p.TrustsAuthor(origin.Author))", "", guardTests},
+	{"CI for an outsider's pull request", "pkg/tools/ci_origin.go", "origin.OwnJob && isOwn", "origin.OwnJob || isOwn", guardTests},
+	{"CI for an untrusted scope's pull request", "pkg/tools/ci_origin.go", "origin.AddTaint(part.Taint())", "", guardTests},
+	{"CI of a tainted commit", "pkg/origin/taint.go", " || origin.OnBranch || origin.OwnJob)", " || origin.OnBranch)", guardTests},
+	{"the limited label's repository", "pkg/policy/decide_flow.go", "(j.facts.Repo == nil || j.facts.Repo.ID == j.labels.LimitedTo) && ", "", guardTests},
+	{"own_ci: hold after a reload", "pkg/policy/decide_flow.go", " && j.policy.Flow.OwnCI == OwnCIContinues", "", guardTests},
+	{"carrying on only with agents' branches", "pkg/policy/decide_flow.go", " && !j.protects(work.Branch) && (j.policy.Branches.IsAgents(work.Branch) || j.isGranted(work.Branch))", "", guardTests},
+	{"carrying on only with routine writes", "pkg/policy/effects.go", "e.Routine && isRoutine(f)", "true", guardTests},
+	{"the checks on text while carrying on", "pkg/policy/decide_flow.go", "objection(j.facts.Change.Work.Triggers,", "objection(TextTriggers{},", guardTests},
+	{"a bot on the pull request", "pkg/github/types.go", "u.Type != \"User\" || u.SafeLogin() != u.Login {\n\t\treturn \"\"", `u.Type != "User" { return strings.TrimSuffix(u.Login, "[bot]")`, guardTests},
+	{"limited provenance", "pkg/policy/trust.go", "case o.Limited:", "case false:", guardTests},
+	{"a follow-up's branch", "pkg/policy/decide_flow.go", " && f.Branch == j.facts.Change.Work.Branch", "", guardTests},
+	{"a follow-up's repository", "pkg/policy/decide_flow.go", "f.RepoID == j.facts.Repo.ID && ", "", guardTests},
+	{"a follow-up's time", "pkg/state/followup.go", "return !now.Before(f.Until)", "return false", guardTests},
+	{"new text ending a follow-up", "pkg/state/followup.go", "return f.Key() != e.CI", "return false", guardTests},
+	{"another branch's CI ending a follow-up", "pkg/state/followup.go", "return f.Key() != e.CI", `return e.CI == ""`, guardTests},
+	{"another scope's writes ending a follow-up", "pkg/guard/show.go", "origin.By == writer", `origin.By == writer || origin.By != ""`, guardTests},
+	{"new text before a follow-up's approval", "pkg/state/followup.go", "case offer.News != s.Scope.News.For(BranchIn(offer.RepoID, offer.Branch)):", "case false:", guardTests},
+	{"a follow-up under on_untrusted: deny", "pkg/policy/decide_flow.go", "case !denies && j.isFollowedUp", "case j.isFollowedUp", guardTests},
+	{"a follow-up's private repositories", "pkg/policy/decide_flow.go", "return !slices.Contains(f.Private, source.RepoID)", "return false", guardTests},
+	{"a call behind a denied one", "pkg/guard/stack.go", "held = g.void(held, ahead)", "held.Status = state.Pending", guardTests},
+	{"a stack on a branch that has moved", "pkg/guard/stack.go", "cmp.Or(head.SHA.String(), state.NewBranch) != pins.Value(state.PinHead)", `cmp.Or(head.SHA.String(), pins.Value(state.PinHead)) == "?"`, guardTests},
+	{"a call's own approval behind another", "pkg/guard/resume.go", "= held.Unfinished, by", "= true, by", guardTests},
+	{"an unseen change under a held edit", "pkg/tools/seen.go", "isKnown(seen, from, c.readable)", "c.readable != c.before", guardTests},
+	{"the number of threads", "pkg/policy/decide_allowance.go", "usage.Threads >= granted.Threads", "false", guardTests},
+	{"threads that the run has not read", "pkg/policy/decide_allowance.go", "!used.Read || ", "", guardTests},
+	{"an earlier commit of a tainted branch", "pkg/origin/commits.go", "return place{t.tips[branch], branch, true}", "return place{t.tips[branch], t.facts.DefaultBranch, true}", guardTests},
+	{"a role's inherited deny_write", "pkg/policy/load_role_rules.go", "slices.Concat(p.denyWrite, ", "slices.Concat(nil, ", guardTests},
+	{"an operator in a principal's group", "pkg/policy/principal.go", ` || p.privilegeOf(who) != ""`, "", askingTests + "EachMember"},
+	{"a workspace's remotes", "pkg/guard/workspace.go", "len(remotes) == 0", "true", askingTests + "AWorkspacesRemotes"},
+	{"a remote that is not on GitHub", "pkg/launch/workspace.go", "if elsewhere && ", "if elsewhere && false && ", askingTests + "AWorkspacesRemotes"},
+	{"the workspace of repoward exec", "pkg/api/workspace.go", "inherited != nil {", "inherited != nil && false {", askingTests + "WhatExecStarts"},
+
+	// The approval page's passkeys.
+	{"a challenge's purpose", "pkg/passkey/challenge.go", "mac.Write(audit.JSON(p))", "audit.JSON(p)", daemonTests},
+	{"a challenge's single use", "pkg/passkey/challenge.go", "c.used[string(challenge)] = expires", "", daemonTests},
+	{"a challenge's life", "pkg/passkey/challenge.go", "if !now.Before(expires) {\n", "if false {\n", daemonTests},
+	{"a passkey's exact origin", "pkg/passkey/webauthn.go", "client.Origin != rp.origin", "false", daemonTests},
+	{"user verification", "pkg/passkey/webauthn.go", "UserID: who.handle, UserVerification: protocol.VerificationRequired,", "UserID: who.handle,", daemonTests},
+	{"a passkey's counter", "pkg/passkey/assert.go", "signed.Authenticator.CloneWarning", "false", daemonTests},
+	{"another approver's passkey", "pkg/passkey/assert.go", "key.Approver != session.approver", "false", daemonTests},
+	{"a removed approver's sign-in", "pkg/passkey/assert.go", "key); why != \"\"", "key); false", daemonTests},
+	{"a revoked key's or removed approver's session", "pkg/passkey/session.go", "!found || WhyUnusable(p, key) != \"\" ||", "!found && key.ID != \"\" ||", daemonTests},
+	{"a session's life", "pkg/passkey/session.go", " || !s.now().Before(session.Expires)", "", daemonTests},
+	{"sessions at a reload", "pkg/daemon/policy.go", "d.passkeys.EndLapsedSessions()", "", daemonTests},
+	{"a used invitation", "pkg/passkey/enrol.go", "case invitation.Used:", "case false:", daemonTests},
+	{"an expired invitation", "pkg/passkey/enrol.go", "case !s.now().Before(invitation.Expires):", "case false:", daemonTests},
+	{"a passkey's id is taken", "pkg/passkey/enrol.go", "err != nil || taken {", "err != nil && taken {", daemonTests},
+	{"the pace of the page's refusals", "pkg/passkey/refusal.go", "r.byCause[cause].AllowN(now, 1)", "true", daemonTests},
+	{"a revocation after a crash", "pkg/ledger/passkeys.go", "key.Seq > record.Seq", "true", daemonTests},
+	{"an approver's repositories", "pkg/daemon/gateway_held.go", " || !approver.Covers(now.Held.Repo)", "", daemonTests},
+	{"an approver's inbox", "pkg/daemon/gateway_held.go", "!approver.Covers(held.Repo) || ", "", daemonTests},
+	{"private names on the page", "pkg/daemon/gateway_hide.go", "return approver.Covers(source.Repo)", "return true", daemonTests},
+	{"the digest of what was shown", "pkg/daemon/gateway_decide.go", "digest != decision.Digest", "digest == \"\"", daemonTests},
+	{"an approver who hangs up", "pkg/daemon/gateway_decide.go", "ctx = context.WithoutCancel(ctx)", "", daemonTests},
+	{"the gateway's own user", "pkg/install/separation.go", "!p.SingleUser && p.Gateway", "false && p.Gateway", daemonTests},
+
+	// Finishing a pull request.
+	{"whose pull request is updated", "pkg/policy/decide_update.go", "branch.IsZero() || j.protects(branch) || !j.policy.Branches.IsAgents(branch) && !j.isGranted(branch) {", "branch.IsZero() && false {", guardTests},
+	{"ready under force_draft", "pkg/policy/decide_update.go", " && j.policy.PullRequests.ForceDraft {", " && false {", guardTests},
+	{"an update under auto-merge", "pkg/policy/decide_update.go", "case !update.BearsOnMerge():", "case true:", guardTests},
+	{"a reopened pull request's base", "pkg/policy/decide_update.go", "j.checkBase(update.Pull.Base)", "", guardTests},
+	{"ready is not routine", "pkg/policy/effects.go", "{effect.UpdateText, ", "{effect.UpdateText, effect.UpdateReady, ", guardTests},
+	{"a push just before ready", "pkg/github/ops_update_review.go", "case pull.HeadSHA() != seen.HeadSHA():", "case false:", guardTests},
+	{"a person's later edit", "pkg/tools/write_update.go", `held != "" && !changes {`, `held != "" {`, guardTests},
+	{"an edit keeps the mark", "pkg/github/ops_update_text.go", "max(op.mark, flow.MarkIn(op.Pull.Body))", "op.mark", guardTests},
+	{"a comment written by hand", "pkg/tools/write_edit_last.go", "if isApp || ", "if true || isApp || ", guardTests},
+
+	// Searching the log.
+	{"an auditor only reads", "pkg/daemon/access.go", "auditor:  p.Auditors.Includes(who.User),", "auditor | operator: p.Auditors.Includes(who.User),", "./e2e -run TestAnAuditor"}, // needs root
+	{"a clock that steps back", "pkg/audit/writer.go", " || w.size > 0 && now.Before(w.latest)", "", "./pkg/calls"},
+	{"damage that a search meets", "pkg/audit/seek.go", "} else if fault == nil {", "} else if false {", "./pkg/calls"},
+	{"markup in an approver's name", "pkg/notify/message.go", ".Rule, name(held.DecidedBy)", ".Rule, held.DecidedBy", "./pkg/notify"},
+
+	// Reads as data.
+	{"cleaning of data", "pkg/tools/page_data.go", "v.SetString(text); tag", "tag", toolTests},
+	{"the label of data", "pkg/tools/page_data.go", "; !item.withheld {", "; false {", toolTests},
+	{"a withheld item's values", "pkg/tools/withheld.go", "stub.holds(left)", "stub.holds(value)", toolTests},
+	{"new text that only data has", "pkg/tools/page_data.go", "*extra = append(*extra, text)", "", toolTests},
+	{"a fork's branch name in data", "pkg/tools/values.go", "if !value.FromFork {", "if true {", toolTests},
+	{"a list with bodies", "pkg/guard/show.go", " && !report.HasBodies", "", toolTests},
+	{"a fork's run", "pkg/tools/ci_runs.go", "err != nil || run.IsFromFork()", "err != nil", toolTests},
+	{"job and step names in a run", "pkg/tools/ci_runs.go", "if withNames {", "if withNames || true {", toolTests},
+	{"a run's name that is its title", "pkg/tools/ci_actions.go", " && run.Name != run.DisplayTitle", "", toolTests},
+	{"a guess through a blob's id", "pkg/tools/read_file.go", "if secrets == 0 {", "if true {", toolTests},
 }
