@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/repoward/repoward/pkg/api"
 	"github.com/repoward/repoward/pkg/shim"
@@ -81,7 +82,9 @@ func run(args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stdout, "repoward-shim", version.String())
 		return 0
 	}
-	opts.Socket, opts.URL = endpoint.Socket, endpoint.URL
+	if opts.Socket, opts.URL = endpoint.Socket, endpoint.URL; opts.URL != "" {
+		debug.SetGCPercent(25) // Reading the system's roots leaves megabytes of garbage.
+	}
 	if err := serve(context.Background(), opts, address, *tokenFile); err != nil {
 		fmt.Fprintln(stderr, "repoward-shim:", err)
 		return 1

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/repoward/repoward/pkg/identity"
 )
 
 // wantRefused runs a job, which must get a refusal that names what is wrong, a record of it, and no run.
@@ -89,4 +91,29 @@ func TestKnownKeysOutlastTheIssuer(t *testing.T) {
 	s.newJob(jobOf(s.Web)).run("true").Exits(0)
 	s.issuer.down.Store(false)
 	s.newJob(jobOf(s.Web, newKey)).run("true").Exits(0)
+}
+
+func TestAWithdrawnKeyStopsWorking(t *testing.T) {
+	const audience = "https://repoward.example.com"
+	i, now := newIssuer(t), time.Now()
+	token := i.sign(claims{
+		"key": "second", "kid": "second", "exp": now.Add(time.Hour).Unix(), "repository": "acme/web", "repository_id": 1,
+		"actor": "maya", "event_name": "push", "workflow_ref": "acme/web/" + workflow, "run_id": 1, "run_attempt": 1,
+	}, audience)
+	var verifier identity.Verifier
+	verifiesAfter := func(minutes time.Duration) bool {
+		_, err := verifier.Verify(t.Context(), token, i.URL, audience, now.Add(minutes*time.Minute))
+		return err == nil
+	}
+	i.rotated.Store(true)
+	if !verifiesAfter(0) {
+		t.Fatal("a published key was refused")
+	}
+	i.rotated.Store(false)
+	if i.down.Store(true); !verifiesAfter(11) {
+		t.Error("a known key was refused while the issuer was down")
+	}
+	if i.down.Store(false); verifiesAfter(22) {
+		t.Error("a withdrawn key still works")
+	}
 }

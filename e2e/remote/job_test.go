@@ -158,3 +158,7 @@ func TestPlainHTTPWorksOnLoopback(t *testing.T) {
 	s := newSiteAt(t, "http")
 	s.newJob(jobOf(s.Web)).run(`git clone -q "$WEB" .; cat README.md`).Exits(0).Says("# acme/web")
 }
+
+func TestExplainingARemotePrincipalsRead(t *testing.T) {
+	newSite(t).Operate("policy", "explain", "--principal", "ci", "github_get_file", `{"repo": "acme/web", "path": "README.md"}`).Says("first call of a run")
+}

@@ -16,10 +16,10 @@ import (
 	"github.com/repoward/repoward/pkg/fakegithub"
 )
 
-// peakMegabytes is the most memory that a process has had resident.
-func peakMegabytes(p *rig.Process) int {
-	status := sure(os.ReadFile(fmt.Sprint("/proc/", p.PID(), "/status")))
-	return sure(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))) * 1024 / 1e6
+// megabytes returns a figure of a process's memory, such as VmHWM, the most that it has had resident.
+func megabytes(pid int, field string) int {
+	status := sure(os.ReadFile(fmt.Sprint("/proc/", pid, "/status")))
+	return sure(strconv.Atoi(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]))) * 1024 / 1e6
 }
 
 // remoteAgent does what a shim and git do, over a TLS connection of its own.
@@ -106,9 +106,21 @@ func TestManyRunsAtOnce(t *testing.T) {
 		_, err := agents[i].jobs.EndJob(ctx, &api.EndJobRequest{})
 		return err
 	})
-	daemon, gateway := peakMegabytes(s.daemon), peakMegabytes(s.gateway)
+	daemon, gateway := megabytes(s.daemon.PID(), "VmHWM"), megabytes(s.gateway.PID(), "VmHWM")
 	t.Logf("at most, the daemon had %d MB and the gateway %d MB", daemon, gateway)
 	if !rig.HasRaceDetector() && max(daemon, gateway) > 250 || len(s.runs()) > 0 {
 		t.Errorf("that is too much, or runs are left: %v", s.runs())
+	}
+}
+
+func TestARemoteShimStaysSmall(t *testing.T) {
+	s := newSite(t)
+	cmd := s.newJob(jobOf(s.Web)).start().program("repoward-shim")
+	agent := s.Connect(cmd)
+	agent.Tools()
+	agent.Call("github_get_file", readme).Allowed()
+	// As the package builds it, the program's own pages add 12 MB.
+	if own := megabytes(cmd.Process.Pid, "RssAnon"); own >= 8 && !rig.HasRaceDetector() {
+		t.Errorf("the shim has %d MB of data", own)
 	}
 }

@@ -24,7 +24,11 @@ import (
 
 type args = rig.Args
 
-const workflow = ".github/workflows/agent.yml@refs/heads/main"
+const (
+	workflow = ".github/workflows/agent.yml@refs/heads/main"
+	// singleUser also makes the gateway and the local principal one OS user.
+	singleUser = "single_user: true"
+)
 
 var certificate, certificateKey = makeCertificate()
 
@@ -79,6 +83,9 @@ func newSiteAt(t *testing.T, scheme string, policyLines ...string) *site {
 	s.url, s.gatewayUser = scheme+"://"+s.network.Addr().String(), s.Users.Operator
 	if os.Geteuid() == 0 {
 		s.gatewayUser.UID = 42004
+		if slices.Contains(policyLines, singleUser) {
+			s.gatewayUser.UID = s.Users.Agent.UID
+		}
 	}
 	s.WriteFile("cert.pem", certificate)
 	s.WriteFile("key.pem", certificateKey)

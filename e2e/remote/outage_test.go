@@ -1,9 +1,13 @@
 package remote_test
 
 import (
+	"context"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
+	"github.com/repoward/repoward/pkg/api"
 	"github.com/repoward/repoward/pkg/audit"
 	"github.com/repoward/repoward/pkg/fakegithub"
 	"github.com/repoward/repoward/pkg/policy"
@@ -34,6 +38,29 @@ func TestADroppedPushIsNotRepeated(t *testing.T) {
 	if len(s.GitHub.Writes()) != 1 || s.Web.Head("agent/x")+"\n" != head {
 		t.Errorf("GitHub received %v, and has the refs %v", s.GitHub.Writes(), s.Web.Refs())
 	}
+}
+
+func TestAPushDoesNotOutwaitTheDaemon(t *testing.T) {
+	s := newSite(t)
+	live := s.newJob(jobOf(s.Web)).start("--trusted-prompt")
+	header := &api.GitPushHeader{
+		Target:  &api.GitTarget{Repo: []byte("acme/web")},
+		Updates: []*api.GitRefUpdate{{Ref: []byte("refs/heads/agent/x"), New: []byte(strings.Repeat("1", 40))}},
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	push := sure(api.NewAgentServiceClient(s.dial(live.token)).GitPush(ctx))
+	must(t, push.Send(&api.GitPushRequest{Header: header}))
+	if answer := sure(push.Recv()); !answer.GetSendPack() {
+		t.Fatalf("the daemon answered %v", answer)
+	}
+	s.daemon.Kill()
+	if _, err := push.Recv(); err == nil || ctx.Err() != nil {
+		t.Errorf("the push got %v", err)
+	}
+	s.WantSent()
+	s.StartDaemon()
+	live.end()
 }
 
 func TestARefusedPushGetsItsAnswer(t *testing.T) {

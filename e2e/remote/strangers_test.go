@@ -20,6 +20,7 @@ import (
 
 	"github.com/repoward/repoward/e2e/internal/rig"
 	"github.com/repoward/repoward/pkg/api"
+	"github.com/repoward/repoward/pkg/fakegithub"
 	"github.com/repoward/repoward/pkg/policy"
 )
 
@@ -37,7 +38,11 @@ func startJob(ctx context.Context, conn *grpc.ClientConn, identityToken string) 
 }
 
 func TestTokensWorkOnlyOnTheirOwnSide(t *testing.T) {
-	s := newSite(t)
+	t.Run("separate users", func(t *testing.T) { wantSidesApart(t, newSite(t)) })
+	t.Run("one user", func(t *testing.T) { wantSidesApart(t, newSite(t, singleUser)) })
+}
+
+func wantSidesApart(t *testing.T, s *site) {
 	remote := s.newJob(jobOf(s.Web)).start("--trusted-prompt")
 	localToken := strings.TrimSpace(s.Operate("run", "start", "--principal", rig.Principal, "--no-checkout", "--trusted-prompt").Stdout)
 	issue := args{"repo": "acme/web", "title": "Hello"}
@@ -149,4 +154,23 @@ func TestEachRunHasItsOwnRateLimit(t *testing.T) {
 		live.Call("github_get_file", readme).Denied("rate_limits.default")
 	}
 	s.Operate("policy", "replay", "--policy", s.Policy)
+}
+
+func TestABusyRunHoldsUpNoOther(t *testing.T) {
+	s := newSite(t)
+	busy, other := s.newJob(jobOf(s.Web)).start(), s.newJob(jobOf(s.Web)).start()
+	const turns = 8
+	stuck, release := make(chan struct{}, 200), make(chan struct{})
+	s.GitHub.Inject(fakegithub.Fault{Path: "*/issues/*", Times: fakegithub.Always, Before: func() { stuck <- struct{}{}; <-release }})
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	defer close(release)
+	defer s.GitHub.ClearFaults()
+	for i := range 40 {
+		calls.Go(func() { _, _ = busy.Try(t.Context(), "github_get_issue", args{"repo": "acme/web", "number": i + 1}) })
+	}
+	for range turns {
+		<-stuck
+	}
+	other.Call("github_get_file", readme).Allowed()
 }

@@ -69,6 +69,9 @@ func (g *Guard) startRun(p *policy.Policy, by Operator, spec launch.Spec, l *lau
 	}
 	record := by.did(audit.ActionRunStart)
 	record.Policy, record.Principal, record.Run, record.Repo = p.Hash, l.Principal.Name, string(id), spec.Trigger.String()
+	if spec.Job != nil {
+		record.Repo = spec.Job.Repo.String()
+	}
 	record.Args, record.Input, record.Result = audit.JSON(spec), audit.Bounded(audit.JSON(l.Start), maxLoggedInput), audit.JSON(run.Labels)
 	if _, err := g.commit(ledger.Entry{Subject: state.Subject{Scope: run.Scope()}, Record: record, Event: state.RunStarted{Run: run.Run, Labels: run.Labels}}); err != nil {
 		return ledger.LiveRun{}, "", err

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
+	"net/url"
 	"sync"
 	"time"
 
@@ -91,12 +91,14 @@ func fetchKeys(ctx context.Context, issuer string) (set jose.JSONWebKeySet, err 
 	var found oidc.ProviderConfig
 	if err := provider.Claims(&found); err != nil {
 		return set, err
-	} else if !strings.HasPrefix(found.JWKSURL, "https://") && !strings.HasPrefix(found.JWKSURL, issuer+"/") {
-		return set, errors.New("its jwks_uri does not use https")
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, found.JWKSURL, nil)
 	if err != nil {
 		return set, err
+	}
+	// The policy allows plain HTTP only for an issuer on loopback.
+	if own, _ := url.Parse(issuer); req.URL.Scheme != "https" && (own.Scheme != "http" || own.Hostname() != req.URL.Hostname()) {
+		return set, errors.New("its jwks_uri does not use https")
 	}
 	resp, err := client.Do(req)
 	if err != nil {

@@ -73,11 +73,12 @@ func (j *job) finish(ctx context.Context, started *api.StartJobResponse) error {
 	})
 	switch id := started.GetRunId(); status.Code(err) {
 	case codes.OK:
-		return j.report(id, ended)
+		j.report(id, ended)
 	case codes.Unauthenticated:
 		j.say("%s had already expired or been ended. Any calls that it left held are at %s", id, j.gateway)
-		return addToSummary(fmt.Sprintf("The run ended early. Any calls that it left held are at <%s>.\n", j.gateway))
+		j.addToSummary(fmt.Sprintf("The run ended early. Any calls that it left held are at <%s>.\n", j.gateway))
 	default:
 		return fmt.Errorf("cannot end %s: %s\nIts token works until it expires. An operator can end it with: repowardctl run end %[1]s", id, status.Convert(err).Message())
 	}
+	return nil
 }

@@ -16,10 +16,10 @@ var notInNames = regexp.MustCompile(`[^\w./-]`)
 func plain(s string) string { return notInNames.ReplaceAllString(s, "") }
 
 // report gives the links of a run's held calls, in the job's log and its summary.
-func (j *job) report(runID string, ended *api.EndJobResponse) error {
+func (j *job) report(runID string, ended *api.EndJobResponse) {
 	if len(ended.GetHeld()) == 0 {
 		j.say("Ended %s. Writes: %d.", runID, ended.GetWrites())
-		return nil
+		return
 	}
 	var log, summary strings.Builder
 	for _, held := range ended.GetHeld() {
@@ -28,13 +28,14 @@ func (j *job) report(runID string, ended *api.EndJobResponse) error {
 		fmt.Fprintf(&summary, "- `%s` in `%s`: <%s>\n", tool, repo, link)
 	}
 	j.say("Ended %s. Held for approval:%s", runID, &log)
-	return addToSummary("### Held for approval by repoward\n\n" + summary.String())
+	j.addToSummary("### Held for approval by repoward\n\n" + summary.String())
 }
 
-func addToSummary(markdown string) error {
+// addToSummary does not fail the job, whose log has the same links.
+func (j *job) addToSummary(markdown string) {
 	path := os.Getenv("GITHUB_STEP_SUMMARY")
 	if path == "" {
-		return nil
+		return
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err == nil {
@@ -42,7 +43,6 @@ func addToSummary(markdown string) error {
 		err = errors.Join(err, file.Close())
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write the job's summary: %w", err)
+		j.say("cannot write the job's summary: %s", err)
 	}
-	return nil
 }
