@@ -57,7 +57,7 @@ func (g *Guard) Stack(prefix string) (stack []Held, err error) {
 }
 
 func (o Operator) decided(action string, held state.Approval) *audit.Record {
-	record := o.did(action)
+	record := o.Did(action)
 	record.Principal, record.Run, record.Repo, record.Approval = held.Principal, string(held.Run), held.Repo.String(), string(held.ID)
 	return record
 }
@@ -146,7 +146,7 @@ func (g *Guard) followUp(by Operator, held state.Approval, length time.Duration)
 	} else if why := now.WhyNoFollowUp(g.now()); why != "" {
 		return nil, why
 	}
-	added = &state.FollowUp{FollowUp: held.Offer.FollowUp, Repo: held.Repo, Approval: held.ID, By: by.Name, Until: g.now().UTC().Add(length)}
+	added = &state.FollowUp{FollowUp: held.Offer.FollowUp, Repo: held.Repo, Approval: held.ID, By: by.Name, Passkey: by.passkey, Until: g.now().UTC().Add(length)}
 	record := by.decided(audit.ActionFollowUp, held)
 	record.Args = audit.JSON(added)
 	if _, err := g.commit(ledger.Entry{Subject: held.Subject(), Record: record, Event: state.FollowedUp{FollowUp: *added}}); err != nil {

@@ -54,7 +54,7 @@ func (g *Guard) Reset(by Operator, named ScopeName, force bool) (ScopeStatus, er
 	case g.connections.open[caller.Scope()] > 0 && !force:
 		return ScopeStatus{}, fmt.Errorf("a shim of %s is connected, and its agent still remembers what it read; stop the agent first, or pass --force", principal.Name)
 	}
-	entry := ledger.Entry{Subject: state.Subject{Scope: caller.Scope()}, Record: by.did(audit.ActionReset), Event: state.Cleared{}}
+	entry := ledger.Entry{Subject: state.Subject{Scope: caller.Scope()}, Record: by.Did(audit.ActionReset), Event: state.Cleared{}}
 	entry.Record.Principal, entry.Record.Args = principal.Name, audit.JSON(struct {
 		UID       uint32 `json:"uid"`
 		Workspace string `json:"workspace,omitzero"`
@@ -79,7 +79,7 @@ type ScopeStatus struct {
 // statusOf needs connections.mu held.
 func (g *Guard) statusOf(caller state.Caller) (ScopeStatus, error) {
 	now, err := g.Load(state.Subject{Scope: caller.Scope()})
-	return ScopeStatus{caller, g.connections.open[caller.Scope()], now.Scope.Labels, now.Scope.Live(g.now())}, err
+	return ScopeStatus{caller, g.connections.open[caller.Scope()], now.Scope.Labels, g.inForce(now.Scope.FollowUps)}, err
 }
 
 // Scopes returns every principal, each followed by those of its members and workspaces that have labels, and by its live runs.
@@ -109,7 +109,7 @@ func (g *Guard) Scopes() (scopes []ScopeStatus, err error) {
 		scopes, err = append(scopes, status), cmp.Or(err, loadErr)
 	}
 	for _, run := range runs {
-		scopes = append(scopes, ScopeStatus{Caller: state.Caller{Principal: run.Principal, Run: run.ID}, Labels: run.Labels, FollowUps: run.FollowUps})
+		scopes = append(scopes, ScopeStatus{Caller: state.Caller{Principal: run.Principal, Run: run.ID}, Labels: run.Labels, FollowUps: g.inForce(run.FollowUps)})
 	}
 	slices.SortStableFunc(scopes, func(a, b ScopeStatus) int { return cmp.Compare(a.Principal, b.Principal) })
 	return scopes, err

@@ -144,7 +144,11 @@ func (c *call) preview(ctx context.Context) Result {
 	if c.rules.Mode == policy.ModeDryRun {
 		lines = append(lines, "The policy makes every write a preview; repeating it will not help.")
 	}
-	return c.show(ctx, state.Result{Decision: policy.DryRun, Rule: c.verdict.Rule()}, tools.Preview(strings.Join(lines, "\n"), c.proposal))
+	result := state.Result{Decision: policy.DryRun, Rule: c.verdict.Rule()}
+	if c.facts.Change.Effects.OpensPull { // so that gh can tell whether the latest commit has been pushed, or is held
+		result.Meta.SHA = c.proposal.Head
+	}
+	return c.show(ctx, result, tools.Preview(strings.Join(lines, "\n"), c.proposal))
 }
 
 // describe serves describe_permissions.
@@ -154,5 +158,5 @@ func (c *call) describe() Result {
 		return c.fail(err)
 	}
 	facts := policy.Facts{Caller: c.facts.Caller, Labels: &now.Scope.Labels, Usage: &usage}
-	return c.answer(Result{Result: state.Result{Decision: policy.Allow, Text: tools.Permissions(c.rules.Policy, c.caller.Principal, facts, now.Scope.Live(c.g.now()))}}, nil)
+	return c.answer(Result{Result: state.Result{Decision: policy.Allow, Text: tools.Permissions(c.rules.Policy, c.caller.Principal, facts, c.g.inForce(now.Scope.FollowUps))}}, nil)
 }
