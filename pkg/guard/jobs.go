@@ -29,7 +29,7 @@ var ErrNoJob = errors.New("the run token is wrong, or its run has ended or expir
 func (g *Guard) StartJob(ctx context.Context, gateway Operator, tokens *identity.Verifier, token string, spec launch.Spec) (run ledger.LiveRun, runToken string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	p, record := g.Policy(), gateway.did(audit.ActionRunStart)
+	p, record := g.Policy(), gateway.Did(audit.ActionRunStart)
 	if p.Gateway.URL == "" {
 		err = identity.Refuse("aud", "the policy has no gateway.url, which is the audience (aud) of identity tokens")
 		return run, "", g.refuseJob(record, err)
@@ -81,7 +81,7 @@ func (g *Guard) admitJob(ctx context.Context, p *policy.Policy, spec launch.Spec
 func (g *Guard) JobOf(gateway Operator, token string) (state.Run, error) {
 	run, found, err := g.runOf(token)
 	if err == nil && (!found || !run.Facts.IsRemote() || !g.now().Before(run.Expires)) {
-		return state.Run{}, g.refuseJob(gateway.did(audit.ActionRelay), ErrNoJob)
+		return state.Run{}, g.refuseJob(gateway.Did(audit.ActionRelay), ErrNoJob)
 	}
 	return run, err
 }
