@@ -43,7 +43,7 @@ func (h *host) wantEach(socket string, service grpc.ServiceDesc, want codes.Code
 }
 
 func TestEveryAdminMethodHasARow(t *testing.T) {
-	methods := slices.Concat(methodsOf(api.AdminService_ServiceDesc), methodsOf(api.GatewayService_ServiceDesc), methodsOf(api.PasskeyService_ServiceDesc), methodsOf(api.JobService_ServiceDesc))
+	methods := slices.Concat(methodsOf(api.AdminService_ServiceDesc), methodsOf(api.GatewayService_ServiceDesc), methodsOf(api.JobService_ServiceDesc), methodsOf(api.PasskeyService_ServiceDesc))
 	if rows := slices.Sorted(maps.Keys(adminMethods)); !slices.Equal(rows, methods) {
 		t.Errorf("the rows are %q, and the methods %q", rows, methods)
 	}
