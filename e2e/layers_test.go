@@ -28,7 +28,7 @@ func TestCtlDoesNotImportTheDaemon(t *testing.T) {
 
 func TestAgentProgramsLinkOnlyWhatTheyNeed(t *testing.T) {
 	for program, want := range map[string][]string{
-		"repoward":      {"agentcli", "api", "checkout", "gh", "githelper", "gitwire", "layout", "name", "result", "termsafe", "version"},
+		"repoward":      {"agentcli", "api", "checkout", "gh", "githelper", "gitwire", "launcher", "layout", "name", "remoterun", "result", "termsafe", "version"},
 		"repoward-shim": {"api", "checkout", "layout", "name", "shim", "version"},
 	} {
 		var linked []string

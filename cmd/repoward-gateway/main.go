@@ -16,14 +16,15 @@ import (
 	"github.com/repoward/repoward/pkg/gateway"
 	"github.com/repoward/repoward/pkg/layout"
 	"github.com/repoward/repoward/pkg/page"
+	"github.com/repoward/repoward/pkg/relay"
 	"github.com/repoward/repoward/pkg/version"
 )
 
 const usage = `Usage: repoward-gateway --listen ADDR [flags]
 
-Serves the approval page at the policy's gateway.url. It holds no credential and
-no state; repowardd checks all that it relays. Run it as an OS user of its own,
-listed in the policy under gateway.users.
+Serves the approval page and remote jobs at the policy's gateway.url. It holds no
+credential and no state; repowardd checks all that it relays. Run it as an OS user
+of its own, listed in the policy under gateway.users.
 
 Flags:
   --listen ADDR         HOST:PORT, or the path of a Unix socket. Without TLS,
@@ -97,7 +98,12 @@ func serve(ctx context.Context, c config, log *slog.Logger) error {
 		return fmt.Errorf("--admin-socket: %w", err)
 	}
 	defer admin.Close()
-	server := gateway.Server{Handler: page.New(api.NewGatewayServiceClient(admin)), Log: log}
+	jobs, err := relay.New(c.adminSocket, c.agentSocket, page.New(api.NewGatewayServiceClient(admin)))
+	if err != nil {
+		return err
+	}
+	defer jobs.Close()
+	server := gateway.Server{Handler: jobs, Log: log}
 	if c.certFile != "" {
 		if server.Certificate, err = gateway.LoadCertificate(c.certFile, c.keyFile, log); err != nil {
 			return err

@@ -34,7 +34,7 @@ var removals = []removal{
 	{"durable labels", "pkg/ledger/shown.go", "err != nil || fresh.isZero() {", "err != nil || fresh.isZero() || true {", guardTests},
 	{"no content without its label", "pkg/guard/commit.go", "} else if err != nil { //", "} else if err != nil && false { //", guardTests},
 	{"no action without a record", "pkg/ledger/ledger.go", "return 0, LogError{err}", "", guardTests},
-	{"the run token's hash", "pkg/guard/runs.go", "[]byte(run.TokenHash)) != 1:", `[]byte(run.TokenHash)) != 1 && run.ID == "":`, guardTests},
+	{"the run token's hash", "pkg/guard/runs.go", "[]byte(run.TokenHash)) == 1,", `[]byte(run.TokenHash)) == 1 || run.ID != "",`, guardTests},
 	{"the run token's principal", "pkg/guard/runs.go", "case run.UID != c.caller.UID &&", "case false &&", guardTests},
 	{"an ended run", "pkg/guard/gather.go", "c.caller.Run != \"\" && now.Run == nil", "false", guardTests},
 	{"a public run", "pkg/policy/decide_run.go", "j.facts.Run.IsPublic() && j.foundNotPublic()", "false", guardTests},
@@ -251,4 +251,23 @@ var removals = []removal{
 
 	// Follow-ups.
 	{"withholding under a follow-up", "pkg/guard/show.go", "; len(followUps) > 0 {\n\t\t\tfilter", "; false {\n\t\t\tfilter", guardTests},
+
+	// Remote jobs.
+	{"an identity token's signature", "pkg/identity/verify.go", "SkipClientIDCheck: true,", "SkipClientIDCheck: true, InsecureSkipSignatureCheck: true,", remoteTests + "EachWrongClaim"},
+	{"an identity token's audience", "pkg/identity/verify.go", "!slices.Equal(verified.Audience, []string{audience}):", "slices.Contains(verified.Audience, \"\"):", remoteTests + "EachWrongClaim"},
+	{"an identity token's expiry", "pkg/identity/verify.go", "case !now.Before(verified.Expiry):", "case false:", remoteTests + "EachWrongClaim"},
+	{"a job's repository", "pkg/identity/job.go", "!listed.Repos.Match(j.Repo)", "false", remoteTests + "EachWrongClaim"},
+	{"a job's workflow", "pkg/identity/job.go", "case slices.Contains(listed.Workflows, parts[2]):", "case !slices.Contains(listed.Workflows, \"\"):", remoteTests + "EachWrongClaim"},
+	{"a job's repository id", "pkg/launch/job.go", "case facts.ID != job.RepoID:", "case false:", remoteTests + "EachWrongClaim"},
+	{"a job's trigger", "pkg/launch/job.go", "&& l.spec.Trigger != job.Repo:", "&& false:", remoteTests + "EachWrongClaim"},
+	{"an identity token's single use", "pkg/guard/jobs.go", "case tokenUsed:", "case tokenUsed && false:", remoteTests + "AJobGetsOneRun"},
+	{"one run for a job", "pkg/guard/jobs.go", "case jobUsed:", "case jobUsed && false:", remoteTests + "AJobGetsOneRun"},
+	{"a job's public log", "pkg/policy/facts.go", " || r.Job != nil && r.Job.Public", "", remoteTests + "AJobIsAsPublic"},
+	{"a thread's event with no trigger", "pkg/launch/job.go", "s.TrustedPrompt && !onThread", "s.TrustedPrompt || false", remoteTests + "WhatARunStartsWith"},
+	{"a local token at the gateway", "pkg/guard/jobs.go", " || !run.Facts.IsRemote()", "", remoteTests + "TokensWorkOnly"},
+	{"who may relay", "pkg/daemon/relayed.go", "rankOf(p, who)&gateway == 0", "false", remoteTests + "OnlyTheGatewayMayRelay"},
+	{"a launcher's own runs", "pkg/daemon/runs.go", "&operator == 0", " == nobody", remoteTests + "OnlyTheGatewayMayRelay"},
+	{"the pace of remote refusals", "pkg/guard/jobs.go", "g.limiter.MayRecordCause(record.Rule, g.now())", "true", remoteTests + "AFlood"},
+	{"the pace of fetching keys", "pkg/identity/keys.go", "!k.fetches.AllowN(now, 1)", "false", remoteTests + "AFlood"},
+	{"a command's credentials", "pkg/launcher/environment.go", "return credentialName.MatchString(name) || ", "return name == \"\" || ", remoteTests + "CommandsGetNoCredential"},
 }

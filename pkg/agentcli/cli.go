@@ -17,6 +17,7 @@ import (
 	"github.com/repoward/repoward/pkg/api"
 	"github.com/repoward/repoward/pkg/gh"
 	"github.com/repoward/repoward/pkg/githelper"
+	"github.com/repoward/repoward/pkg/remoterun"
 	"github.com/repoward/repoward/pkg/termsafe"
 	"github.com/repoward/repoward/pkg/version"
 )
@@ -24,6 +25,7 @@ import (
 const usage = `Usage: repoward exec [--socket PATH] [--agent-id NAME] -- COMMAND [ARG...]
        repoward env  [--socket PATH] [--agent-id NAME]
        repoward gh   [--socket PATH] [--agent-id NAME] ARG...
+       repoward run  --url URL --principal NAME [flags] -- COMMAND [ARG...]
 
 Sends git and gh through repowardd. They need no credential, and remotes keep
 their usual HTTPS or SSH URLs.
@@ -32,6 +34,7 @@ Commands:
   exec   run COMMAND, such as an agent or git itself, and exit as it does
   env    print the same environment for a POSIX shell: eval "$(repoward env)"
   gh     what "gh" is in that environment; see "repoward gh --help"
+  run    exec for a remote GitHub Actions job; see "repoward run --help"
 
 Flags:
   --socket PATH     the daemon's agent socket
@@ -41,16 +44,18 @@ Flags:
 
 Environment:
   REPOWARD_RUN_TOKEN   the run's token, for a principal with "runs: true"
-  REPOWARD_SOCKET      the agent socket, unless --socket is given
+  REPOWARD_URL         the gateway, in a remote job, unless --socket is given
+  REPOWARD_SOCKET      the agent socket, unless either of those is given
   REPOWARD_AGENT_ID    the label, unless --agent-id is given
   REPOWARD_HOME        moves the default socket below this folder
 `
 
 // invocation is a parsed command line.
 type invocation struct {
-	action, socket, agentID string
-	command                 []string
-	showVersion             bool
+	action, agentID string
+	at              api.Endpoint
+	command         []string
+	showVersion     bool
 }
 
 // Main runs the command line, and returns the exit status.
@@ -66,6 +71,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case call.showVersion:
 		fmt.Fprintln(stdout, "repoward", version.String())
 		return 0
+	case call.action == "run":
+		return remoterun.Main(ctx, call.command, remoterun.Options{Stdout: stdout, Stderr: stderr, AgentID: call.agentID, Enter: enterRemote})
 	case call.action == gh.Program:
 		return gh.Main(ctx, call.command, gh.Options{
 			Stdin: os.Stdin, Stdout: stdout, Stderr: stderr, AgentID: call.agentID, Connect: call.connect, RouteGit: call.enter,
@@ -86,7 +93,8 @@ var (
 func parse(args []string) (call invocation, err error) {
 	flags := flag.NewFlagSet("repoward", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	flags.StringVar(&call.socket, "socket", api.AgentSocket(), "")
+	call.at = api.DefaultEndpoint()
+	flags.Func("socket", "", call.at.SetSocket)
 	flags.StringVar(&call.agentID, "agent-id", os.Getenv(githelper.AgentIDVariable), "")
 	flags.BoolVar(&call.showVersion, "version", false, "")
 	if err := flags.Parse(args); err != nil || call.showVersion {
@@ -94,6 +102,9 @@ func parse(args []string) (call invocation, err error) {
 	}
 	switch call.action = flags.Arg(0); call.action {
 	case "exec", "env":
+	case "run":
+		call.command = flags.Args()[1:]
+		return call, nil
 	case gh.Program:
 		// Only the first flags are ours. The rest, --help included, are gh's.
 		rest, ours := flags.Args()[1:], 0
@@ -102,22 +113,22 @@ func parse(args []string) (call invocation, err error) {
 				ours = min(ours+1, len(rest))
 			}
 		}
-		if err, call.command = flags.Parse(rest[:ours]), rest[ours:]; err == nil && call.socket == "" {
+		if err, call.command = flags.Parse(rest[:ours]), rest[ours:]; err == nil && call.at.Socket == "" {
 			err = errNoSocket
 		}
 		return call, err
 	case "help":
 		return call, flag.ErrHelp
 	case "":
-		return call, errors.New("name a command: exec, env or gh")
+		return call, errors.New("name a command: exec, env, gh or run")
 	default:
-		return call, fmt.Errorf("unknown command %q; choose exec, env or gh", call.action)
+		return call, fmt.Errorf("unknown command %q; choose exec, env, gh or run", call.action)
 	}
 	if err := flags.Parse(flags.Args()[1:]); err != nil || call.showVersion {
 		return call, err
 	}
 	switch call.command = flags.Args(); {
-	case call.socket == "":
+	case call.at.Socket == "":
 		err = errNoSocket
 	case call.action == "exec" && len(call.command) == 0:
 		err = errors.New("name the command to run, after --")
@@ -129,21 +140,24 @@ func parse(args []string) (call invocation, err error) {
 
 // connect is the only way to the daemon.
 func (call invocation) connect(ctx context.Context) (*githelper.Daemon, error) {
-	socket, err := filepath.Abs(call.socket)
+	socket, err := filepath.Abs(call.at.Socket)
 	if err != nil {
 		return nil, err
 	}
-	return githelper.Connect(ctx, socket)
+	return githelper.Connect(ctx, api.Endpoint{Socket: socket, URL: call.at.URL})
 }
 
 // environment returns the variables under which git and gh reach the same daemon.
 func (call invocation) environment(ctx context.Context, host string) ([]variable, error) {
 	// They are started in other folders.
-	socket, err := filepath.Abs(call.socket)
+	socket, err := filepath.Abs(call.at.Socket)
 	if err != nil {
 		return nil, err
 	}
 	variables, err := gitEnvironment(ctx, host)
+	if call.at.URL != os.Getenv(api.URLVariable) || call.at.URL != "" {
+		variables = append(variables, variable{api.URLVariable, call.at.URL})
+	}
 	return append(variables, variable{api.SocketVariable, socket}, variable{githelper.AgentIDVariable, call.agentID}), err
 }
 
@@ -159,6 +173,10 @@ func (call invocation) enter(ctx context.Context, host string) error {
 		}
 	}
 	return nil
+}
+
+func enterRemote(ctx context.Context, gatewayURL, host, agentID string) error {
+	return invocation{at: api.Endpoint{Socket: api.AgentSocket(), URL: gatewayURL}, agentID: agentID}.enter(ctx, host)
 }
 
 func (call invocation) run(ctx context.Context, stdout io.Writer) (status int, err error) {

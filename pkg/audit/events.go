@@ -26,7 +26,8 @@ const (
 	ActionEnrol    = "passkey enrol"
 	ActionRevoke   = "passkey revoke"
 	ActionSignIn   = "sign in"
-	// These two are only ever refusals, so that none is taken for an approval or a denial.
+	// These three are only ever refusals, so that none is taken for an approval or a denial.
 	ActionDecide = "decide"
 	ActionPage   = "page"
+	ActionRelay  = "relay"
 )

@@ -76,7 +76,7 @@ func (s agentService) CallTool(ctx context.Context, req *api.CallToolRequest) (*
 	began := time.Now()
 	result := s.d.guard.Call(ctx, guard.Request{
 		User: peerOf(ctx).User, Tool: string(req.GetTool()), Arguments: req.GetArguments(),
-		Agent: string(req.GetAgentId()), RunToken: string(req.GetRunToken()), OversizedBytes: req.GetOversizedBytes(), Workspace: checkoutOf(req.GetWorkspace()),
+		Agent: string(req.GetAgentId()), RunToken: peerOf(ctx).runToken(req.GetRunToken()), OversizedBytes: req.GetOversizedBytes(), Workspace: checkoutOf(req.GetWorkspace()),
 		AsData: req.GetAsData(), Stopping: s.d.Done(),
 	})
 	s.d.metrics.Called(string(req.GetTool()), result.Decision, result.Rule, time.Since(began))

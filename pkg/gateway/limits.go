@@ -68,8 +68,11 @@ func NewLimiter(perSecond rate.Limit, burst int) *Limiter {
 }
 
 // Allow counts a request. It goes by the connection, since any header can be forged.
-func (l *Limiter) Allow(r *http.Request) bool {
-	return l.buckets[maphash.Comparable(l.seed, networkOf(r.RemoteAddr))%uint64(len(l.buckets))].Allow()
+func (l *Limiter) Allow(r *http.Request) bool { return l.Of(r).Allow() }
+
+// Of returns the bucket of a request's caller.
+func (l *Limiter) Of(r *http.Request) *rate.Limiter {
+	return l.buckets[maphash.Comparable(l.seed, networkOf(r.RemoteAddr))%uint64(len(l.buckets))]
 }
 
 // errorLog passes few of net/http's complaints on, since any stranger can cause one.

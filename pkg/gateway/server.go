@@ -37,7 +37,12 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 	if s.Certificate == nil && !isLocal(listener.Addr()) {
 		return fmt.Errorf("plain HTTP on %s would be open to the network; give --tls-cert and --tls-key, or listen on loopback or a Unix socket behind a proxy", listener.Addr())
 	}
+	connections, protocols := newCallers(), new(http.Protocols)
+	protocols.SetHTTP1(true)
+	protocols.SetHTTP2(true)
+	protocols.SetUnencryptedHTTP2(s.Certificate == nil) // remote jobs speak gRPC
 	server := &http.Server{
+		Protocols:         protocols,
 		Handler:           s.Handler,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       20 * time.Second,
@@ -45,7 +50,8 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 		IdleTimeout:       time.Minute,
 		MaxHeaderBytes:    maxHeaderBytes,
 		HTTP2:             &http.HTTP2Config{MaxConcurrentStreams: 64, WriteByteTimeout: time.Minute},
-		ConnState:         newShares().track,
+		ConnState:         connections.track,
+		ConnContext:       connections.attach,
 		BaseContext:       func(net.Listener) context.Context { return context.WithValue(context.Background(), stoppingKey{}, ctx) },
 		ErrorLog:          newErrorLog(s.Log),
 	}

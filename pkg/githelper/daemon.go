@@ -27,12 +27,12 @@ type Daemon struct {
 }
 
 // Connect asks the daemon for its host, or says what is wrong and how to mend it.
-func Connect(ctx context.Context, socket string) (*Daemon, error) {
-	conn, err := api.Dial(socket)
+func Connect(ctx context.Context, at api.Endpoint) (*Daemon, error) {
+	conn, err := at.Dial(api.RunToken())
 	if err != nil {
 		return nil, err
 	}
-	host, err := askHost(ctx, conn, socket)
+	host, err := askHost(ctx, conn, at)
 	if err != nil {
 		conn.Close()
 		return nil, err
@@ -40,10 +40,16 @@ func Connect(ctx context.Context, socket string) (*Daemon, error) {
 	return &Daemon{api.NewAgentServiceClient(conn), conn, host}, nil
 }
 
-func askHost(ctx context.Context, conn *grpc.ClientConn, socket string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+func askHost(ctx context.Context, conn *grpc.ClientConn, at api.Endpoint) (string, error) {
+	socket, timeout := at.Socket, connectTimeout
+	if at.URL != "" {
+		socket, timeout = at.URL, connectTimeout+2*api.RestartTime
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if err := api.Await(ctx, conn, socket); err != nil {
+	if err := at.Await(ctx, conn); err != nil && at.URL != "" {
+		return "", err
+	} else if err != nil {
 		remedy := "Start repowardd, or name its agent socket with --socket or " + api.SocketVariable
 		if errors.Is(err, api.ErrPermission) {
 			remedy = "Let this OS user open the socket and the folders above it"

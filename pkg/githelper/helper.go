@@ -68,7 +68,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout *os.File, 
 }
 
 func (h *helper) run(ctx context.Context, url string) (err error) {
-	if h.daemon, err = Connect(ctx, api.AgentSocket()); err != nil {
+	if h.daemon, err = Connect(ctx, api.DefaultEndpoint()); err != nil {
 		return err
 	}
 	defer h.daemon.Close()

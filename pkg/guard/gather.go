@@ -82,7 +82,7 @@ func (c *call) gather(ctx context.Context, work func(context.Context) error) err
 	}
 	facts, err := origin.RepoFacts(ctx, c.repo.Repo)
 	working.Wait()
-	isTrigger := c.facts.Run.IsPublic() && c.facts.Run.Trigger.Repo == c.Request.Repo // whose name is no secret
+	isTrigger := c.facts.Run.IsPublic() && c.facts.Run.StartedIn(c.Request.Repo) // whose name is no secret
 	switch {
 	case err == nil:
 		c.facts.Repo = &facts

@@ -32,7 +32,7 @@ func (g *Guard) resume(held state.Approval) (*call, error) {
 
 // checkPins fails if a held call is no longer the one that the approver saw.
 func (c *call) checkPins() error {
-	if c.held != nil {
+	if c.held != nil && c.proposal != nil { // Explain has a stand-in for one, even for a read
 		if pin, changed := c.held.Pins.Changed(c.proposal.Pins); changed {
 			return github.Errorf(github.Conflict, "Its %s is no longer the same.", pin)
 		}

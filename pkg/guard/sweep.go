@@ -42,6 +42,7 @@ func (g *Guard) expire(held state.Approval) {
 
 // RecordFloods records how many refusals got no record of their own.
 func (g *Guard) RecordFloods() {
+	g.recordJobFloods()
 	for uid, n := range g.limiter.TakeUnrecorded() {
 		principal, _ := g.Policy().Identify(policy.UserOf(uid))
 		_, _ = g.commit(ledger.Entry{Record: &audit.Record{ // nothing depends on it

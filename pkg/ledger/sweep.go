@@ -54,6 +54,7 @@ func (l *Ledger) Sweep() (due Due, err error) {
 		}),
 		drop(l, store.Scopes, "run_", func(tx *store.Tx, id state.ScopeID, _ state.Scope) bool { return isForgettable(tx, id) }),
 		drop(l, store.Budgets, "run_", func(tx *store.Tx, id state.ScopeID, _ state.Budget) bool { return !store.Runs.Has(tx, state.RunID(id)) }),
+		drop(l, store.Exchanged, "", func(_ *store.Tx, _ string, until time.Time) bool { return now.After(until) }),
 		drop(l, store.Authored, "", func(_ *store.Tx, _ string, by state.Authorship) bool { return now.Sub(by.At) > store.AuthoredFor }),
 		drop(l, store.SeenFiles, "", func(tx *store.Tx, key state.CallKey, seen state.SeenFile) bool {
 			return isOld(tx, string(key), now.Sub(seen.At))

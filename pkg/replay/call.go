@@ -155,7 +155,7 @@ func (c *call) serve() {
 	}
 	s.uid, s.active = c.caller.UID, c.TS
 	var passes bool
-	c.r.limiter.Admit(s.uid, c.Tool, c.TS, func(recent, _ int) bool {
+	c.r.limiter.Admit(s.uid, c.in.Facts.Run.RateKey(c.Run, c.Tool), c.TS, func(recent, _ int) bool {
 		if c.r.recounted[s.uid] {
 			c.facts.RecentCalls = recent
 		}
@@ -248,7 +248,7 @@ func (c *call) visit(labels flow.Labels) bool {
 	switch never := "GitHub was never asked about " + c.Repo; {
 	case recorded.RepoMissing || recorded.Repo == nil && !c.stopped(): // GitHub hid it, or failed
 		hidden := slices.Contains([]github.Kind{github.NotFound, github.Moved, github.Forbidden, github.Gone}, github.Kind(c.Rule))
-		c.facts.RepoMissing = mustBePublic && (recorded.RepoMissing || hidden && (!run.IsPublic() || run.Trigger.Repo != c.req.Repo))
+		c.facts.RepoMissing = mustBePublic && (recorded.RepoMissing || hidden && (!run.IsPublic() || !run.StartedIn(c.req.Repo)))
 		c.passes()
 		return false
 	case repo.ID == 0:

@@ -124,7 +124,9 @@ func (s *sheet) run() {
 	if run.Trigger != nil {
 		s.line("This run answers %s#%d.", run.Trigger.Repo, run.Trigger.Number)
 	}
-	if run.IsPublic() {
+	if run.IsPublic() && run.Trigger == nil {
+		s.line("This job's log is public, so non-public repositories are out of reach.")
+	} else if run.IsPublic() {
 		s.line("That is public, so non-public repositories are out of reach.")
 	}
 	if run.Trigger != nil && !granted.IsZero() {
