@@ -12,6 +12,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"google.golang.org/grpc/status"
+
 	"github.com/repoward/repoward/pkg/api"
 	"github.com/repoward/repoward/pkg/gateway"
 	"github.com/repoward/repoward/pkg/layout"
@@ -116,6 +118,8 @@ func serve(ctx context.Context, c config, log *slog.Logger) error {
 	// The page says so too, and serves as soon as the daemon is back.
 	if err := api.Await(ctx, admin, c.adminSocket); err != nil {
 		log.Warn("cannot reach repowardd yet", "socket", c.adminSocket, "error", err)
+	} else if _, err := api.NewGatewayServiceClient(admin).GatewayInfo(ctx, &api.GatewayInfoRequest{}); err != nil {
+		log.Warn("repowardd refuses to serve the gateway", "socket", c.adminSocket, "error", status.Convert(err).Message())
 	}
 	return server.Serve(ctx, listener)
 }

@@ -151,6 +151,18 @@ func TestWhatExecStartsStaysInItsWorkspace(t *testing.T) {
 	public.Push(branch).Exits(0)
 }
 
+func TestAnotherCheckoutThatAnAgentWorksInCountsAsRead(t *testing.T) {
+	t.Parallel()
+	l := startLaptop(t)
+	private := l.tree(l.Vault.CloneURL())
+	private.Git("pull", "-q", l.Web.CloneURL(), "main").Exits(0)
+	private.Commit("Change", files{"a.txt": "a\n"})
+	for _, command := range []string{"gh issue create -R " + web + " -t Salaries -b ''", "git push " + l.Web.CloneURL() + " HEAD:refs/heads/" + branch} {
+		l.Run(l.tree(l.Web.CloneURL()).Command("sh", "-ec", `cd "$0"; `+command, private.Dir)).Exits(1).Says(string(policy.RulePrivateToPublic))
+	}
+	l.WantSent()
+}
+
 func TestAPrivateCloneLabelsTheWorkspaceThatItBecomes(t *testing.T) {
 	t.Parallel()
 	l := startLaptop(t)

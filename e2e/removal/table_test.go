@@ -10,6 +10,7 @@ const (
 	// These are slow as a whole, so a row names its test.
 	gitTests     = "./e2e/git -run Test"
 	askingTests  = "./e2e/asking -run Test"
+	remoteTests  = "./e2e/remote -run Test"
 	confineTests = "./pkg/confine -run Test"
 	cacheTests   = "./pkg/gitcache -run Test"
 )
@@ -165,7 +166,8 @@ var removals = []removal{
 	{"an operator in a principal's group", "pkg/policy/principal.go", ` || p.privilegeOf(who) != ""`, "", askingTests + "EachMember"},
 	{"a workspace's remotes", "pkg/guard/workspace.go", "len(remotes) == 0", "true", askingTests + "AWorkspacesRemotes"},
 	{"a remote that is not on GitHub", "pkg/launch/workspace.go", "if elsewhere && ", "if elsewhere && false && ", askingTests + "AWorkspacesRemotes"},
-	{"the workspace of repoward exec", "pkg/api/workspace.go", "inherited != nil {", "inherited != nil && false {", askingTests + "WhatExecStarts"},
+	{"another checkout that an agent has moved to", "pkg/api/workspace.go", "root == workspace.GetDir()", "true", askingTests + "AnotherCheckout"},
+	{"the workspace of repoward exec", "pkg/api/workspace.go", "if workspace == nil {", "if true {", askingTests + "WhatExecStarts"},
 
 	// The approval page's passkeys.
 	{"a challenge's purpose", "pkg/passkey/challenge.go", "mac.Write(audit.JSON(p))", "audit.JSON(p)", daemonTests},

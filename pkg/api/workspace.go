@@ -24,18 +24,23 @@ func InheritedWorkspace() *Workspace {
 	return workspace
 }
 
-// FindWorkspace returns the inherited workspace, or else that of the current folder.
+// FindWorkspace returns the inherited workspace, or else that of the current folder. An agent
+// that has moved to another checkout keeps its workspace, and has read that one's remotes too.
 func FindWorkspace(ctx context.Context) *Workspace {
-	if inherited := InheritedWorkspace(); inherited != nil {
-		return inherited
+	workspace := InheritedWorkspace()
+	root, err := checkout.Root(".")
+	if workspace == nil {
+		workspace = &Workspace{Dir: root}
+	} else if root == workspace.GetDir() {
+		return workspace
+	}
+	if errors.Is(err, checkout.ErrNone) {
+		return workspace
 	}
 	found, err := checkout.Find(ctx)
-	if errors.Is(err, checkout.ErrNone) {
-		return &Workspace{}
-	} else if err != nil { // a remote that cannot be read counts as one on an unknown host
+	if err != nil && !errors.Is(err, checkout.ErrNone) { // a remote that cannot be read counts as one on an unknown host
 		found.Remotes = append(found.Remotes, checkout.Remote{})
 	}
-	workspace := &Workspace{Dir: found.Dir}
 	for _, remote := range slices.Concat(found.Remotes, found.Submodules) {
 		workspace.Remotes = append(workspace.Remotes, &Remote{Host: strings.ToValidUTF8(remote.Host, "?"), Path: strings.ToValidUTF8(remote.Path, "?")})
 	}

@@ -22,6 +22,9 @@ func (a *app) relative(t *time.Time) string {
 	}
 	const day = 24 * time.Hour
 	since := a.now().Sub(*t)
+	if since < -time.Hour { // two hours that have just begun are not "in 1h"
+		since = since.Round(time.Minute)
+	}
 	var amount string
 	switch d := since.Abs(); {
 	case d < time.Minute:

@@ -89,7 +89,7 @@ func cutOff(err error) error {
 
 // ask sends one command of git's protocol, and returns the reply unless it is refused.
 func (h *helper) ask(ctx context.Context, command []byte, forPush bool) (io.Reader, error) {
-	stream, err := h.daemon.GitFetch(ctx, &api.GitFetchRequest{Target: h.target(), Command: command, ForPush: forPush})
+	stream, err := h.daemon.GitFetch(ctx, &api.GitFetchRequest{Target: h.target(api.InheritedWorkspace()), Command: command, ForPush: forPush})
 	if err != nil {
 		return nil, cutOff(err)
 	}

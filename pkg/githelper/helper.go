@@ -114,8 +114,8 @@ func (h *helper) readLine() (string, error) {
 	return strings.TrimSuffix(line, "\n"), err
 }
 
-func (h *helper) target() *api.GitTarget {
-	return &api.GitTarget{Repo: []byte(h.repo.String()), AgentId: []byte(os.Getenv(AgentIDVariable)), RunToken: []byte(api.RunToken()), Workspace: api.InheritedWorkspace()}
+func (h *helper) target(workspace *api.Workspace) *api.GitTarget {
+	return &api.GitTarget{Repo: []byte(h.repo.String()), AgentId: []byte(os.Getenv(AgentIDVariable)), RunToken: []byte(api.RunToken()), Workspace: workspace}
 }
 
 // say shows text to the user.

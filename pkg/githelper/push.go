@@ -45,7 +45,7 @@ func (h *helper) servePush(ctx context.Context, line string) error {
 	if err != nil {
 		return err
 	}
-	result, err := h.push(ctx, &api.GitPushHeader{Target: h.target(), Updates: updates, DryRun: h.options.dryRun, Options: h.options.pushOptions})
+	result, err := h.push(ctx, &api.GitPushHeader{Target: h.target(api.FindWorkspace(ctx)), Updates: updates, DryRun: h.options.dryRun, Options: h.options.pushOptions})
 	if err != nil {
 		result = &api.CallResult{IsError: true, Text: "repoward: " + err.Error()}
 	}

@@ -32,7 +32,9 @@ func (c *call) readRemotes(ctx context.Context, remotes []checkout.Remote) error
 	labels, writer := c.loadScope()
 	now := remotesRead{remotes, writer, c.rules.Hash, c.g.now()}
 	if value, found := c.g.remotes.Load(c.caller.Scope()); found {
-		if last := value.(remotesRead); slices.Equal(last.remotes, remotes) && last.writer == writer && last.policy == now.policy && now.at.Sub(last.at) < rereadRemotes {
+		last := value.(remotesRead)
+		hasNew := slices.ContainsFunc(remotes, func(remote checkout.Remote) bool { return !slices.Contains(last.remotes, remote) })
+		if !hasNew && last.writer == writer && last.policy == now.policy && now.at.Sub(last.at) < rereadRemotes {
 			return nil
 		}
 	}

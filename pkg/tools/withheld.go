@@ -33,9 +33,9 @@ func (r *Report) Withhold(p *policy.Policy, filter policy.Filter, labels flow.La
 	case filter != policy.FilterDefault:
 		r.Notes = slices.Insert(r.Notes, 0, fmt.Sprintf("Withheld by trusted_only: %d of %d parts, which an outsider could have written: %s.", len(withheld), len(r.Items), describeWithheld(withheld)))
 	case isLimited(p, after):
-		r.sayWithheld(withheld, "from then on "+limitedMeans(p))
+		r.sayWithheld(withheld, "with, or written after, this repository's CI output", "from then on "+limitedMeans(p))
 	default:
-		r.sayWithheld(withheld, "from then on "+untrustedMeans(p))
+		r.sayWithheld(withheld, byOutsider, "from then on "+untrustedMeans(p))
 	}
 	return withheld
 }
@@ -44,7 +44,7 @@ func (r *Report) Withhold(p *policy.Policy, filter policy.Filter, labels flow.La
 func (r *Report) WithholdForFollowUp(mayEndIt func(policy.Origin) bool) []policy.Origin {
 	withheld := r.takeOut(mayEndIt)
 	if len(withheld) > 0 {
-		r.sayWithheld(withheld, "if any of it is new to you, your follow-up ends")
+		r.sayWithheld(withheld, byOutsider, "if any of it is new to you, your follow-up ends")
 	}
 	return withheld
 }
@@ -58,13 +58,15 @@ func (r *Report) takeOut(leavesOut func(policy.Origin) bool) (withheld []policy.
 	return withheld
 }
 
-func (r *Report) sayWithheld(withheld []policy.Origin, cost string) {
+const byOutsider = "that an outsider could have written"
+
+func (r *Report) sayWithheld(withheld []policy.Origin, why, cost string) {
 	how := "pass trusted_only: false"
 	if withheld[0].Posting.Kind == flow.Thread {
 		how = "read one by its number, or " + how
 	}
-	r.Notes = slices.Insert(r.Notes, 0, fmt.Sprintf("Withheld %s that an outsider could have written: %s. To see any, %s; %s.",
-		inspect.Count(len(withheld), "item"), describeWithheld(withheld), how, cost))
+	r.Notes = slices.Insert(r.Notes, 0, fmt.Sprintf("Withheld %s %s: %s. To see any, %s; %s.",
+		inspect.Count(len(withheld), "item"), why, describeWithheld(withheld), how, cost))
 }
 
 // stub is what is left of a withheld item: its place, the kinds of its values, and a thread's number.
