@@ -20,6 +20,8 @@ type memory struct {
 	folders cache[[]treeEntry]
 	blobs   cache[string]
 	commits cache[Commit]
+	// changes has pages of large pull requests' files, by head.
+	changes cache[Page[ChangedFile]]
 
 	defaultBranch cache[name.Branch]
 	// lastTree is the tree that a ref last led to.
@@ -29,11 +31,12 @@ type memory struct {
 	truncated cache[time.Time]
 }
 
-// newMemory allots 44 MiB. The folders of 100,000 files take about 13.
+// newMemory allots 56 MiB. The folders of 100,000 files take about 13.
 func newMemory() *memory {
 	const mib = 1 << 20
 	m := &memory{}
 	m.replies.budget, m.folders.budget, m.blobs.budget, m.commits.budget = 12*mib, 20*mib, 10*mib, mib
+	m.changes.budget = 12 * mib
 	m.defaultBranch.budget, m.lastTree.budget, m.missingRefs.budget, m.truncated.budget = mib/4, mib/4, mib/4, mib/4
 	return m
 }
@@ -127,13 +130,18 @@ func (e cached[V]) isOf(ctx context.Context, r *Repo) (bool, error) {
 // object returns a git object from the cache, or else from fetch, which must
 // also put it there. The id must come from one of this call's answers: the
 // cache does not know whether GitHub would still serve it.
-func (c *cache[V]) object(ctx context.Context, r *Repo, sha name.SHA, fetch func() (V, error)) (value V, err error) {
+func (c *cache[V]) object(ctx context.Context, r *Repo, sha name.SHA, fetch func() (V, error)) (V, error) {
+	return c.unchanging(ctx, r, sha.String(), func() bool { return r.readsContents(ctx) }, fetch)
+}
+
+// unchanging is object for any item that names one value for good. mayRead says whether the handle could fetch it.
+func (c *cache[V]) unchanging(ctx context.Context, r *Repo, item string, mayRead func() bool, fetch func() (V, error)) (value V, err error) {
 	look := func() (settled bool) {
-		entry, found := c.guess(r, sha.String())
+		entry, found := c.guess(r, item)
 		if found {
 			found, err = entry.isOf(ctx, r)
 		}
-		if found = found && r.readsContents(ctx); found {
+		if found = found && mayRead(); found {
 			value = entry.value
 		}
 		return found || err != nil
@@ -141,7 +149,7 @@ func (c *cache[V]) object(ctx context.Context, r *Repo, sha name.SHA, fetch func
 	if look() {
 		return value, err
 	}
-	fetched := c.takeTurn(ctx, r, sha.String(), func() {
+	fetched := c.takeTurn(ctx, r, item, func() {
 		if !look() {
 			value, err = fetch()
 		}

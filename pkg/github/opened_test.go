@@ -37,7 +37,7 @@ func TestHunksAreRecordedUnderBothNames(t *testing.T) {
 	w.gh.Inject(fake.Fault{Path: "*/files", Status: 200, Body: `[{"filename":"new","previous_filename":"old","status":"renamed","patch":"@@ -3 +3,2 @@\n a\n+b"}]`})
 	w.gh.Inject(fake.Fault{Path: "*/comments", Status: 200, Body: `[{"id":7,"path":"new","diff_hunk":"@@ -3 +3,2 @@\n a"}]`})
 	r := w.repo()
-	files, comment := must(r.PullFiles(ctx, 1)), must(r.ReviewComments(ctx, 1)).Items[0]
+	files, comment := must(r.PullFiles(ctx, 1, 1)).Items, must(r.ReviewComments(ctx, 1)).Items[0]
 	w.equal([]any{files[0].LacksPatch(), comment.ID}, []any{false, int64(7)})
 	for c, want := range map[github.LineComment]bool{
 		{Line: 2}: false, {Line: 3}: true, {StartLine: 3, Line: 4}: true, {StartLine: 2, Line: 4}: false, {Line: 5}: false,

@@ -62,16 +62,14 @@ func (r *Repo) Pull(ctx context.Context, number int) (*Pull, error) {
 	return pull, nil
 }
 
-// PullFiles returns a pull request's changed files. GitHub lists 3,000 at most.
-func (r *Repo) PullFiles(ctx context.Context, number int) ([]*ChangedFile, error) {
-	var files Page[ChangedFile]
-	var err error
+// PullFiles returns one page of a pull request's changed files, at whatever its head is.
+func (r *Repo) PullFiles(ctx context.Context, number, page int) (files Page[ChangedFile], err error) {
 	if late := r.catchUp(ctx, func() {
-		files, err = getAll[ChangedFile](ctx, r, pullName(number), r.path("pulls", itoa(number), "files"), nil, maxThreadPages)
+		files, err = getPage[ChangedFile](ctx, r, pullName(number), r.path("pulls", itoa(number), "files"), nil, PageRequest{page, pageSize})
 	}, func(ws ownWrites) bool { return r.filesAreBehind(ctx, ws, number, files.Items) }); late != nil {
-		return nil, late
+		return Page[ChangedFile]{}, late
 	}
-	return files.Items, err
+	return files, err
 }
 
 // Reviews returns a pull request's reviews, oldest first.

@@ -42,6 +42,9 @@ func (f *ChangedFile) LacksPatch() bool {
 	return f.patch.text == "" && (f.Status != "renamed" || f.Changes > 0)
 }
 
+// PatchBytes returns the size of the file's hunks.
+func (f *ChangedFile) PatchBytes() int { return len(f.patch.text) }
+
 // hunkRanges captures the first line and the length of a hunk, on the old side and then the new.
 var hunkRanges = regexp.MustCompile(`(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
 

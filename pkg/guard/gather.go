@@ -113,7 +113,7 @@ func (c *call) gather(ctx context.Context, work func(context.Context) error) err
 func (c *call) work(ctx context.Context) (err error) {
 	env := &tools.Env{
 		Inspector: c.rules.Inspector, Repo: c.repo, Policy: c.rules.Policy, Principal: c.caller.Principal,
-		Page: c.Cursor.Page(), After: c.Cursor.After(), Seen: c.versionsSeen, Git: c.git, Cache: c.g.cache, Origins: c.g.origins,
+		Page: c.Cursor.Page(), After: c.Cursor.After(), AsData: c.asData, Seen: c.versionsSeen, Git: c.git, Cache: c.g.cache, Origins: c.g.origins,
 		Scope: c.before, TrustedOnly: c.role.TrustedOnly,
 	}
 	if c.held != nil {
@@ -148,11 +148,11 @@ func (c *call) work(ctx context.Context) (err error) {
 
 // loadScope returns the scope's labels and its name as a writer. If they cannot be read, it is shown the least and wrote nothing.
 func (c *call) loadScope() (flow.Labels, flow.Writer) {
-	now, err := c.g.Load(state.Subject{Scope: c.caller.Scope()})
+	scope, err := c.g.Scope(c.caller.Scope())
 	if err != nil {
 		return flow.Labels{}, "unknown"
 	}
-	return now.Scope.Labels, now.Scope.Writer(c.caller.Scope())
+	return scope.Labels, scope.Writer(c.caller.Scope())
 }
 
 func (c *call) versionsSeen(ctx context.Context, path name.Path) (versions []state.FileVersion, err error) {

@@ -27,7 +27,7 @@ func (r *Report) digestTo(end int, stretches []stretch) string {
 }
 
 func (r *Report) checkCursor(c Cursor, stretches []stretch) error {
-	if (c.offset > 0 || c.Page() > 1) && c.text != r.digestTo(c.offset, stretches) {
+	if (c.offset > 0 || c.Page() > 1 || c.after != Entry{}) && c.text != r.digestTo(c.offset, stretches) {
 		return invalid("The result has changed since that cursor was given. Start again without a cursor.")
 	}
 	return nil

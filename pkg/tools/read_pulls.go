@@ -62,13 +62,24 @@ func (a *getPull) covers(path string) bool {
 
 // pullParts is what the views are made from.
 type pullParts struct {
-	pull     *github.Pull
-	files    []*github.ChangedFile
-	comments github.Page[github.Comment]
-	reviews  github.Page[github.Review]
-	inline   github.Page[github.ReviewComment]
+	pull  *github.Pull
+	files []*github.ChangedFile
+	// In a diff, filesPassed come before those, and moreFiles says that others follow.
+	filesPassed int
+	moreFiles   bool
+	comments    github.Page[github.Comment]
+	reviews     github.Page[github.Review]
+	inline      github.Page[github.ReviewComment]
 	// states lacks the threads of which GitHub would not say whether they are resolved.
 	states map[int64]github.ReviewThread
+}
+
+// listedFiles returns how many of the files GitHub lists.
+func (p *pullParts) listedFiles() int {
+	if p.moreFiles {
+		return github.MaxListedFiles
+	}
+	return p.filesPassed + len(p.files)
 }
 
 func (a *getPull) Read(ctx context.Context, env *Env) (*Report, error) {
@@ -78,7 +89,7 @@ func (a *getPull) Read(ctx context.Context, env *Env) (*Report, error) {
 	hasFiles := slices.Contains([]string{"summary", "diff", "threads", "files"}, a.view)
 	fetch := sync.OnceValue(func() (err error) {
 		if hasFiles {
-			p.pull, p.files, err = a.pullWithFiles(ctx, env)
+			err = a.pullWithFiles(ctx, env, &p)
 		} else if p.pull, err = env.Repo.PullAfresh(ctx, a.number); err == nil && a.view == "commits" {
 			commits, err = env.Repo.ComparePull(ctx, p.pull, p.pull.HeadSHA())
 		}
@@ -109,7 +120,7 @@ func (a *getPull) Read(ctx context.Context, env *Env) (*Report, error) {
 	report := newReport("%s#%d (%s): %s pull request at head %s, %s, +%d -%d.", env.Repo.Name(), a.number, a.view,
 		pullState(p.pull), p.pull.HeadSHA(), inspect.Count(p.pull.ChangedFiles, "file"), p.pull.Additions, p.pull.Deletions)
 	report.Meta = state.Meta{Number: a.number, SHA: p.pull.HeadSHA(), URL: p.pull.HTMLURL}
-	if omitted := p.pull.ChangedFiles - len(p.files); hasFiles && omitted > 0 {
+	if omitted := p.pull.ChangedFiles - p.listedFiles(); hasFiles && omitted > 0 {
 		report.missing("Partial: GitHub does not list the last %s.", inspect.Count(omitted, "file"))
 	}
 	if env.isAtStart() && (a.view == "summary" || a.view == "details") {
@@ -136,26 +147,47 @@ func (a *getPull) Read(ctx context.Context, env *Env) (*Report, error) {
 	return report, nil
 }
 
-// pullWithFiles returns the pull request and the files of the head that it names.
-func (a *getPull) pullWithFiles(ctx context.Context, env *Env) (pull *github.Pull, files []*github.ChangedFile, err error) {
+// pullWithFiles reads the pull request and the files of the head that it names.
+func (a *getPull) pullWithFiles(ctx context.Context, env *Env, p *pullParts) (err error) {
 	const attempts = 2
 	for range attempts {
-		if pull, err = env.Repo.PullAfresh(ctx, a.number); err != nil {
+		if p.pull, err = env.Repo.PullAfresh(ctx, a.number); err != nil {
 			break
 		}
-		if files, err = env.Repo.PullChanges(ctx, pull); !github.Is(err, github.HeadMoved) {
+		if err = a.readFiles(ctx, env, p); !github.Is(err, github.HeadMoved) {
 			break
 		}
 	}
-	return pull, files, err
+	return err
+}
+
+// readFiles lists all the files, except for a diff, which starts at the cursor.
+func (a *getPull) readFiles(ctx context.Context, env *Env, p *pullParts) (err error) {
+	if a.view == "diff" {
+		p.filesPassed = filesPassed(env)
+	}
+	if a.view == "diff" && a.path.IsZero() {
+		page, err := env.Repo.PullChangesAfter(ctx, p.pull, p.filesPassed)
+		p.files, p.moreFiles = page.Items, page.More
+		return err
+	}
+	p.files, err = env.Repo.PullChanges(ctx, p.pull)
+	p.files = p.files[min(p.filesPassed, len(p.files)):]
+	return err
+}
+
+func (a *getPull) noteNoFile(report *Report) {
+	if !a.path.IsZero() {
+		report.note("No changed file is at %s. Give the whole path, or none.", a.path)
+	}
 }
 
 // readableFiles applies the path filter and the path rules, the latter to both names of a renamed file.
 func (a *getPull) readableFiles(report *Report, env *Env, files []*github.ChangedFile) []*github.ChangedFile {
 	asked := slices.DeleteFunc(slices.Clone(files), func(file *github.ChangedFile) bool { return !a.covers(file.Filename) })
 	n := len(asked)
-	if n == 0 && !a.path.IsZero() {
-		report.note("No changed file is at %s. Give the whole path, or none.", a.path)
+	if n == 0 {
+		a.noteNoFile(report)
 	}
 	readable := slices.DeleteFunc(asked, func(file *github.ChangedFile) bool {
 		return !env.mayRead(file.Filename, file.PreviousFilename)

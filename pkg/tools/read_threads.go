@@ -28,6 +28,7 @@ const (
 	commentSection = iota + 1
 	reviewSection
 	threadSection
+	fileSection
 )
 
 // unread puts one section's entries, which are oldest first, in the order asked for, and drops those that the cursor has passed.
