@@ -1,9 +1,9 @@
 package store
 
 import (
+	"bytes"
 	"fmt"
 	"iter"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,7 +31,7 @@ func Release(tx *Tx, a state.Approval) {
 
 // pendingEntry is "SCOPE/EXPIRY/ID/REPO/BRANCH", of which only the last two may hold a slash.
 func pendingEntry(a state.Approval) string {
-	return fmt.Sprintf("%s%d/%s/%s", a.Scope().Calls(), a.Expires.UnixNano(), a.ID, placeOf(a.Repo, a.Branch))
+	return fmt.Sprintf("%s%019d/%s/%s", a.Scope().Calls(), a.Expires.UnixNano(), a.ID, placeOf(a.Repo, a.Branch))
 }
 
 func placeOf(repo name.Repo, branch name.Branch) string { return repo.String() + "/" + branch.String() }
@@ -46,26 +46,21 @@ func IndexPending(tx *Tx, old, next *state.Approval) {
 	}
 }
 
-// waiting yields the id and the place of each call that waits for a decision in one scope, or with "" in all.
-func waiting(tx *Tx, scope state.ScopeID, now time.Time) iter.Seq2[state.ApprovalID, string] {
-	return func(yield func(state.ApprovalID, string) bool) {
-		var prefix string
-		if scope != "" {
-			prefix = string(scope.Calls())
-		}
-		for key := range pending.Keys(tx, prefix) {
-			_, rest, _ := strings.Cut(key, "/")
-			expiry, rest, _ := strings.Cut(rest, "/")
-			id, place, _ := strings.Cut(rest, "/")
-			nanos, err := strconv.ParseInt(expiry, 10, 64)
-			if tx.fail(err); now.UnixNano() < nanos && !yield(state.ApprovalID(id), place) {
-				return
-			}
-		}
-	}
+// waiting yields the entries of a scope's calls that wait for a decision. Expired ones sort before them.
+func waiting(tx *Tx, scope state.ScopeID, now time.Time) iter.Seq[[]byte] {
+	prefix := string(scope.Calls())
+	return pending.keysFrom(tx, prefix, fmt.Sprintf("%s%019d", prefix, now.UnixNano()+1))
 }
 
-// CountPending returns how many calls PendingIn would.
+// approvalAt returns the approval that a pendingEntry names.
+func approvalAt(tx *Tx, entry string) (held state.Approval) {
+	if parts := strings.SplitN(entry, "/", 4); len(parts) == 4 {
+		held, _ = Approvals.Get(tx, state.ApprovalID(parts[2]))
+	}
+	return held
+}
+
+// CountPending returns how many of a scope's calls wait for a decision.
 func CountPending(tx *Tx, scope state.ScopeID, now time.Time) (n int) {
 	for range waiting(tx, scope, now) {
 		n++
@@ -75,19 +70,26 @@ func CountPending(tx *Tx, scope state.ScopeID, now time.Time) (n int) {
 
 // PendingIn returns the calls that wait for a decision in one scope, or with "" in all.
 func PendingIn(tx *Tx, scope state.ScopeID, now time.Time) (list []state.Approval) {
-	for id := range waiting(tx, scope, now) {
-		held, _ := Approvals.Get(tx, id)
-		list = append(list, held)
+	var prefix string
+	if scope != "" {
+		prefix = string(scope.Calls())
+	}
+	for entry := range pending.Keys(tx, prefix) {
+		if held := approvalAt(tx, entry); now.Before(held.Expires) {
+			list = append(list, held)
+		}
 	}
 	return list
 }
 
 // PendingOn returns those of a scope's pending calls that leave a branch for another to build on.
 func PendingOn(tx *Tx, scope state.ScopeID, repo name.Repo, branch name.Branch, now time.Time) (list []state.Approval) {
-	wanted := placeOf(repo, branch)
-	for id, place := range waiting(tx, scope, now) {
-		if place == wanted {
-			held, _ := Approvals.Get(tx, id)
+	ending := []byte("/" + placeOf(repo, branch))
+	for entry := range waiting(tx, scope, now) {
+		if !bytes.HasSuffix(entry, ending) {
+			continue
+		}
+		if held := approvalAt(tx, string(entry)); held.Repo == repo && held.Branch == branch {
 			list = append(list, held)
 		}
 	}

@@ -94,9 +94,20 @@ func (t Table[K, V]) HasPrefix(tx *Tx, prefix K) bool {
 // Keys yields the keys that start with prefix, and decodes no value.
 func (t Table[K, V]) Keys(tx *Tx, prefix K) iter.Seq[K] {
 	return func(yield func(K) bool) {
+		for key := range t.keysFrom(tx, string(prefix), string(prefix)) {
+			if !yield(K(key)) {
+				return
+			}
+		}
+	}
+}
+
+// keysFrom is Keys from first on. It copies nothing, so a key is valid only within the transaction.
+func (t Table[K, V]) keysFrom(tx *Tx, prefix, first string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
 		cursor, start := t.bucket(tx).Cursor(), []byte(prefix)
-		key, _ := cursor.Seek(start)
-		for key != nil && bytes.HasPrefix(key, start) && yield(K(key)) {
+		key, _ := cursor.Seek([]byte(first))
+		for key != nil && bytes.HasPrefix(key, start) && yield(key) {
 			key, _ = cursor.Next()
 		}
 	}
