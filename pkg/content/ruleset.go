@@ -1,6 +1,10 @@
 package content
 
-import "sync"
+import (
+	"maps"
+	"slices"
+	"sync"
+)
 
 // ruleSet runs each rule only in windows around its keywords. A rule's windows
 // are merged, so it reads no byte twice however dense the keywords are.
@@ -23,17 +27,14 @@ func newRuleSet(specs []ruleSpec, allowed allowlist) *ruleSet {
 
 func (s *ruleSet) find(text string) []Finding {
 	lower, whole := lowerASCII(text), span{0, len(text)}
-	windows := make([][]span, len(s.rules))
+	windows := map[int][]span{} // by rule
 	for at, word := range s.keywords.in(lower) {
 		windows[word.rule] = s.rules[word.rule]().extend(windows[word.rule], text, span{at, at + len(word.text)}, whole)
 	}
 	var found []Finding
-	for i, near := range windows {
-		if len(near) == 0 {
-			continue
-		}
+	for _, i := range slices.Sorted(maps.Keys(windows)) {
 		r := s.rules[i]()
-		for _, window := range r.promising(widen(near, spare, whole), text, lower) {
+		for _, window := range r.promising(widen(windows[i], spare, whole), text, lower) {
 			found = s.appendMatches(found, r, text, window)
 		}
 	}

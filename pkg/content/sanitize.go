@@ -27,6 +27,23 @@ const (
 // until nothing changes. Text that does not settle, or whose blocks are past the
 // parser's limits, loses whatever looks hidden and comes back as one code block.
 func Sanitize(markdown string) (clean string, removed int) {
+	if hidesNothing(markdown) {
+		return markdown, 0
+	}
+	return sanitizeParsed(markdown)
+}
+
+// hidesNothing spares most comments the parser. Markdown can hide text only in HTML,
+// entities, links and footnotes, a table's cells, or the line that opens a fence.
+func hidesNothing(markdown string) bool {
+	if strings.ContainsAny(markdown, "<&[|") || strings.Contains(markdown, "```") || strings.Contains(markdown, "~~~") {
+		return false
+	}
+	_, invisible := SanitizePlain(markdown)
+	return invisible == 0 && len(markdown) <= maxMarkdownBytes && blocksWithinLimits([]byte(markdown))
+}
+
+func sanitizeParsed(markdown string) (clean string, removed int) {
 	clean = markdown
 	for range maxPasses {
 		doc, ok := parseMarkdown(clean, gitHubDialect)

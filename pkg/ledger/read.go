@@ -37,6 +37,12 @@ func (l Reader) Load(subject state.Subject) (s state.State, err error) {
 	return s, err
 }
 
+// Scope returns what is stored of a scope itself, which is all that a read needs.
+func (l Reader) Scope(id state.ScopeID) (scope state.Scope, err error) {
+	err = l.View(func(tx *store.Tx) { scope, _ = store.Scopes.Get(tx, id) })
+	return scope, err
+}
+
 // Standing returns a scope's state and usage at one moment, with that on a thread if one is named.
 func (l Reader) Standing(scope state.ScopeID, thread state.ThreadKey) (s state.State, usage policy.Usage, err error) {
 	now := l.opts.Now()
