@@ -53,6 +53,8 @@ func readCommand(r io.Reader) (command []byte, err error) {
 	for {
 		packet, err := gitwire.ReadPacket(r)
 		switch {
+		case errors.Is(err, io.EOF) && command != nil:
+			return nil, errors.New("git stopped in the middle of a command")
 		case err != nil:
 			return nil, err
 		case packet.Is(gitwire.Flush) && command == nil:

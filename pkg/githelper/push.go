@@ -72,19 +72,27 @@ func quoteForGit(line string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(line) + `"`
 }
 
-// readUpdates reads lines of the form "push [+]SOURCE:REF", up to an empty one.
+// parseUpdate takes "push [+]SOURCE:REF". It leaves the source to be resolved.
+func (h *helper) parseUpdate(line string) (source string, update *api.GitRefUpdate, err error) {
+	spec, isPush := strings.CutPrefix(line, "push ")
+	spec, force := strings.CutPrefix(spec, "+")
+	colon := strings.LastIndexByte(spec, ':') // A source may have colons of its own.
+	if !isPush || colon < 0 {
+		return "", nil, fmt.Errorf("git's command %q is not supported in a push", line)
+	}
+	ref := spec[colon+1:]
+	return spec[:colon], &api.GitRefUpdate{Ref: []byte(ref), Old: []byte(h.listed[ref].String()), Force: force, Lease: []byte(h.options.leases[ref])}, nil
+}
+
+// readUpdates reads a batch of updates, up to an empty line.
 func (h *helper) readUpdates(ctx context.Context, line string) (updates []*api.GitRefUpdate, err error) {
 	var sources []string
 	var withSource []*api.GitRefUpdate
 	for line != "" {
-		spec, isPush := strings.CutPrefix(line, "push ")
-		spec, force := strings.CutPrefix(spec, "+")
-		colon := strings.LastIndexByte(spec, ':') // A source may have colons of its own.
-		if !isPush || colon < 0 {
-			return nil, fmt.Errorf("git's command %q is not supported in a push", line)
+		source, update, err := h.parseUpdate(line)
+		if err != nil {
+			return nil, err
 		}
-		source, ref := spec[:colon], spec[colon+1:]
-		update := &api.GitRefUpdate{Ref: []byte(ref), Old: []byte(h.listed[ref].String()), Force: force, Lease: []byte(h.options.leases[ref])}
 		if updates = append(updates, update); source != "" {
 			sources, withSource = append(sources, source), append(withSource, update)
 		}

@@ -51,7 +51,7 @@ func ReadRefs(r io.Reader) (refs []Ref, err error) {
 		}
 		var ref Ref
 		fields := strings.Split(packet.Text(), " ")
-		if ref.ID, err = name.ParseSHA(fields[0]); err != nil || len(fields) < 2 || len(packet.Text()) >= MaxData {
+		if ref.ID, err = name.ParseSHA(fields[0]); err != nil || len(fields) < 2 || !isRefName(fields[1]) || len(packet.Text()) >= MaxData {
 			return nil, fmt.Errorf("%.80q is not a ref", packet.Text())
 		}
 		ref.Name = fields[1]
@@ -67,6 +67,11 @@ func ReadRefs(r io.Reader) (refs []Ref, err error) {
 		}
 		refs = append(refs, ref)
 	}
+}
+
+// isRefName refuses what git allows in no name, and what would end the name's line in a listing.
+func isRefName(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' })
 }
 
 // EncodeRefs returns the reply to ListRefs.

@@ -40,12 +40,17 @@ func TestCopyPack(t *testing.T) {
 }
 
 func FuzzReadRefs(f *testing.F) {
+	f.Add([]byte(packets(hexB+" refs/heads/a\nb", flush)))
+	f.Add([]byte(packets(hexB+" ", flush)))
 	f.Add([]byte(listing))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		if refs, err := gitwire.ReadRefs(bytes.NewReader(input)); err == nil && len(input) < gitwire.MaxData {
 			again, err := gitwire.ReadRefs(bytes.NewReader(gitwire.EncodeRefs(refs)))
 			equal(t, err, nil)
 			equal(t, again, refs)
+			for _, ref := range refs { // the helper gives git one line for each
+				equal(t, ref.Name == "" || strings.ContainsAny(ref.Name, "\x00\n"), false)
+			}
 		}
 	})
 }
