@@ -41,6 +41,20 @@ func (c *client) send(message args) {
 
 // request fails unless the answer is a success that holds want.
 func (c *client) request(method string, params args, want string) {
+	line, answer := c.exchange(method, params)
+	expect(answer != nil && !answer.IsError && bytes.Contains(line, []byte(want)), "%s %v should have given %q, but gave %.1000s", method, params["name"], want, line)
+}
+
+// outcome is what the benchmark needs of a result.
+type outcome struct {
+	IsError bool
+	Meta    struct {
+		Repoward struct{ Decision, Cursor string }
+	} `json:"_meta"`
+}
+
+// exchange returns the answer's line, and its result if it has one.
+func (c *client) exchange(method string, params args) ([]byte, *outcome) {
 	c.lastID++
 	c.send(args{"id": c.lastID, "method": method, "params": params})
 	defer time.AfterFunc(time.Minute, func() { _ = c.server.Process.Kill() }).Stop()
@@ -50,17 +64,23 @@ func (c *client) request(method string, params args, want string) {
 		var answer struct {
 			ID     int
 			Method string
-			Result *struct{ IsError bool }
+			Result *outcome
 		}
 		if check(json.Unmarshal(line, &answer)); answer.ID == c.lastID && answer.Method == "" {
-			expect(answer.Result != nil && !answer.Result.IsError && bytes.Contains(line, []byte(want)), "%s %v should have given %q, but gave %.1000s", method, params["name"], want, line)
-			return
+			return line, answer.Result
 		}
 	}
 }
 
 func (c *client) call(tool string, arguments args, want string) {
 	c.request("tools/call", args{"name": tool, "arguments": arguments}, want)
+}
+
+// decide fails unless repoward's decision on a call is this one. It returns the answer and its cursor.
+func (c *client) decide(tool string, arguments args, decision string) (line []byte, cursor string) {
+	line, answer := c.exchange("tools/call", args{"name": tool, "arguments": arguments})
+	expect(answer != nil && answer.Meta.Repoward.Decision == decision, "%s should have given %s, but gave %.1000s", tool, decision, line)
+	return line, answer.Meta.Repoward.Cursor
 }
 
 func (c *client) close() {

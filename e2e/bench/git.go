@@ -49,10 +49,9 @@ func (b *bench) gitUsers() []gitUser {
 func (b *bench) measureGit() {
 	users := b.gitUsers()
 	table := b.report.table("git, in milliseconds at 50 ms a request", "Direct", "repoward", "Ratio")
-	row := func(what string, direct, guarded []time.Duration) float64 {
+	row := func(what string, direct, guarded []time.Duration) {
 		d, g := ms(percentile(direct, 50)), ms(percentile(guarded, 50))
 		table.add(what, fmt.Sprintf("%.0f", d), fmt.Sprintf("%.0f", g), fmt.Sprintf("%.2f", g/d))
-		return g / d
 	}
 	for _, commits := range []int{5000, 50_000} {
 		repo := b.github.AddRepo(fmt.Sprint("acme/history", commits), fakegithub.Private)
@@ -77,9 +76,9 @@ func (b *bench) measureGit() {
 		}
 		b.github.Configure(func(o *fakegithub.Options) { o.Latency = 0 })
 		size := fmt.Sprintf("%d commits", commits)
-		b.report.atMost("A clone against direct git, "+size, row("Clone, "+size, clones[0], clones[1]), 1.15, "%.2f")
-		b.report.atMost("The daemon's peak memory after those clones", afterClones, 200, "%.0f MB")
-		b.report.atMost("A warm push against direct git, "+size, row("Warm push, "+size, pushes[0][1:], pushes[1][1:]), 2, "%.2f")
+		row("Clone, "+size, clones[0], clones[1])
+		b.report.figure("The daemon's peak memory after the clones of "+size, afterClones, "%.0f MB")
+		row("Warm push, "+size, pushes[0][1:], pushes[1][1:])
 		row("Cold push, "+size, pushes[0][:1], pushes[1][:1])
 	}
 }

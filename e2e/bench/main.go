@@ -1,5 +1,5 @@
 // Bench measures the built shim and daemon against the fake GitHub, and prints
-// the figures and verdicts of docs/performance.md. It needs Linux.
+// the figures of docs/performance.md. It needs Linux.
 package main
 
 import (
@@ -22,6 +22,7 @@ type part struct {
 var parts = []part{
 	{"job", (*bench).measureJob}, {"reads", (*bench).measureReads}, {"load", (*bench).measureLoad},
 	{"scan", (*bench).measureScanning}, {"shim", (*bench).measureShim}, {"git", (*bench).measureGit}, {"search", (*bench).measureSearch},
+	{"diff", (*bench).measureDiff}, {"hold", (*bench).measureHold},
 	{"memory", (*bench).measureMemory},
 }
 

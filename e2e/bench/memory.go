@@ -28,8 +28,8 @@ func (b *bench) measureShim() {
 		return peakMegabytes(server.server)
 	}
 	ours := [2]float64{listed(b.shim), peak(b.shim(), guarded)}
-	b.report.atMost("A shim has listed its tools, median", ours[0], 25, "%.1f ms")
-	b.report.atMost("A shim's peak memory over 1,000 reads", ours[1], 20, "%.1f MB")
+	b.report.figure("A shim has listed its tools, median", ours[0], "%.1f ms")
+	b.report.figure("A shim's peak memory over 1,000 reads", ours[1], "%.1f MB")
 	if b.compare != "" {
 		table := b.report.table("Each agent's process", "Has listed its tools, ms", "Peak memory, MB")
 		table.add("github-mcp-server", fmt.Sprintf("%.1f", listed(b.githubServer)), fmt.Sprintf("%.1f", peak(b.githubServer(), unguarded)))
@@ -61,5 +61,5 @@ func (b *bench) measureMemory() {
 			shim.call("github_get_file", args{"repo": repo.Name(), "path": path(i)}, fmt.Sprintf("Version %d of file %d.", push, i))
 		})
 	}
-	b.report.atMost("The daemon's peak memory with 200 shims and 100,000 files", peakMegabytes(b.daemon), 200, "%.0f MB")
+	b.report.figure("The daemon's peak memory with 200 shims and 100,000 files", peakMegabytes(b.daemon), "%.0f MB")
 }

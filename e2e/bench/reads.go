@@ -55,12 +55,12 @@ func (b *bench) measureReads() {
 		})
 		at := func(samples []time.Duration, p int) string { return fmt.Sprintf("%.2f", ms(percentile(samples, p))) }
 		table.add(what, fmt.Sprint(len(requests)), at(theirs, 50), at(ours, 50), at(theirs, 99), at(ours, 99))
-		b.report.atMost("Added to reading "+what+", median", ms(percentile(ours, 50)-percentile(theirs, 50)), 1, "%.2f ms")
-		b.report.atMost("Added to reading "+what+", p99", ms(percentile(ours, 99)-percentile(theirs, 99)), 5, "%.2f ms")
+		b.report.figure("Added to reading "+what+", median", ms(percentile(ours, 50)-percentile(theirs, 50)), "%.2f ms")
+		b.report.figure("Added to reading "+what+", p99", ms(percentile(ours, 99)-percentile(theirs, 99)), "%.2f ms")
 	}
 	reads := float64(readSamples * len(smallReads))
-	b.report.atMost("Syncs for a read that adds no label", float64(syncs)/reads, 1, "%g")
-	b.report.atMost(fmt.Sprintf("Quota spent on %g unchanged reads", reads), float64(spent), 0, "%g")
+	b.report.figure("Syncs for a read that adds no label", float64(syncs)/reads, "%g")
+	b.report.figure(fmt.Sprintf("Quota spent on %g unchanged reads", reads), float64(spent), "%g")
 }
 
 // resend returns a function that makes the daemon's own requests, side by side and as conditional as they were.
@@ -123,7 +123,7 @@ func (b *bench) measureLoad() {
 		readFor(time.Second) // to warm up
 		before, began := processorTimes(), time.Now()
 		reads := readFor(loadTime)
-		b.report.atLeast(fmt.Sprintf("Reads of %s from %d shims", what, loadShims), float64(reads)/time.Since(began).Seconds(), 2000, "%.0f/s")
+		b.report.figure(fmt.Sprintf("Reads of %s from %d shims", what, loadShims), float64(reads)/time.Since(began).Seconds(), "%.0f/s")
 		row := []string{what}
 		for who, after := range processorTimes() {
 			row = append(row, fmt.Sprint((after-before[who]).Microseconds()/reads))

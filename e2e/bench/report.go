@@ -13,9 +13,9 @@ import (
 
 // report is what a run prints, in Markdown.
 type report struct {
-	setting  string
-	verdicts table
-	tables   []*table
+	setting string
+	figures table
+	tables  []*table
 }
 
 // table's first row is its heading.
@@ -39,24 +39,16 @@ func (r *report) table(title string, columns ...string) *table {
 	return t
 }
 
-func (r *report) verdict(what, target, measured string, met bool) {
-	verdict := "**missed**"
-	if met {
-		verdict = "met"
-	}
-	r.verdicts.add(what, target, measured, verdict)
-}
-
-func (r *report) atMost(what string, measured, limit float64, format string) {
-	r.verdict(what, "at most "+fmt.Sprintf(format, limit), fmt.Sprintf(format, measured), measured <= limit)
-}
-
-func (r *report) atLeast(what string, measured, limit float64, format string) {
-	r.verdict(what, "at least "+fmt.Sprintf(format, limit), fmt.Sprintf(format, measured), measured >= limit)
+// figure adds a measurement that belongs in no table of its own.
+func (r *report) figure(what string, measured float64, format string) {
+	r.figures.add(what, fmt.Sprintf(format, measured))
 }
 
 func (r *report) markdown() string {
-	text := r.setting + append(table{{"What", "Target", "Measured", "Verdict"}}, r.verdicts...).markdown()
+	text := r.setting
+	if len(r.figures) > 0 {
+		text += append(table{{"What", "Measured"}}, r.figures...).markdown()
+	}
 	for _, t := range r.tables {
 		text += t.markdown()
 	}

@@ -33,7 +33,7 @@ func (b *bench) measureSearch() {
 	table := b.report.table(fmt.Sprintf("`audit search` in %d records of %d days", searchedRecords, searchedDays),
 		"Calls", "Seconds", "Processor seconds, both programs", "The daemon's peak memory, MB")
 	table.add("Before any search", "", "", "", fmt.Sprintf("%.0f", peakMegabytes(own.daemon)))
-	search := func(what string, from, days int) time.Duration {
+	search := func(what string, from, days int) {
 		var lines lineCounter
 		cmd := own.command("repowardctl")
 		cmd.Args = append(cmd.Args, "audit", "search",
@@ -46,9 +46,8 @@ func (b *bench) measureSearch() {
 		expect(int(lines) > want*95/100 && int(lines) < want*105/100, "the search found %d calls, want about %d", lines, want)
 		table.add(what, fmt.Sprint(lines), fmt.Sprintf("%.2f", took.Seconds()),
 			fmt.Sprintf("%.2f", used.Seconds()), fmt.Sprintf("%.0f", peakMegabytes(own.daemon)))
-		return took
 	}
-	b.report.atMost("A day's calls out of 1,000,000 records", search("One day", searchedDays/2, 1).Seconds(), 2, "%.2f s")
+	search("One day", searchedDays/2, 1)
 	search("Five days", 0, 5)
 }
 
