@@ -21,8 +21,8 @@ type part struct {
 // Memory comes last, since its tree would slow the fake's garbage collection for the others.
 var parts = []part{
 	{"job", (*bench).measureJob}, {"reads", (*bench).measureReads}, {"load", (*bench).measureLoad},
-	{"scan", (*bench).measureScanning}, {"shim", (*bench).measureShim}, {"git", (*bench).measureGit}, {"search", (*bench).measureSearch},
-	{"diff", (*bench).measureDiff}, {"hold", (*bench).measureHold},
+	{"scan", (*bench).measureScanning}, {"shim", (*bench).measureShim}, {"git", (*bench).measureGit}, {"gh", (*bench).measureGh},
+	{"search", (*bench).measureSearch}, {"diff", (*bench).measureDiff}, {"hold", (*bench).measureHold},
 	{"memory", (*bench).measureMemory},
 }
 
