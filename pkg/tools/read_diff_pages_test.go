@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
@@ -101,4 +102,25 @@ func TestALargeDiffAsDataIsWhole(t *testing.T) {
 		cursor = page.cursor
 	}
 	equal(t, []int{len(paths), pages}, []int{320, 4})
+}
+
+func TestALargeComparisonIsDownloadedOnce(t *testing.T) {
+	w := start(t)
+	many := manyFiles(300)
+	for path := range many {
+		many[path] = path + strings.Repeat(" word", 4000) + "\n"
+	}
+	a := args{"number": w.pull(many), "view": "diff"}
+	var readers sync.WaitGroup
+	for range 3 {
+		readers.Go(func() { w.call("github_get_pull_request", a) })
+	}
+	readers.Wait()
+	downloads := map[string]int{}
+	for _, request := range w.GitHub.Requests() {
+		if request.Status == http.StatusOK {
+			downloads[nickname(request)]++
+		}
+	}
+	equal(t, []int{downloads["compare"], downloads["files"]}, []int{1, 1})
 }
