@@ -1,5 +1,5 @@
 // Bench measures the built shim and daemon against the fake GitHub, and prints
-// the figures and verdicts of docs/performance.md. It needs Linux.
+// the figures of docs/performance.md. It needs Linux.
 package main
 
 import (
@@ -21,7 +21,8 @@ type part struct {
 // Memory comes last, since its tree would slow the fake's garbage collection for the others.
 var parts = []part{
 	{"job", (*bench).measureJob}, {"reads", (*bench).measureReads}, {"load", (*bench).measureLoad},
-	{"scan", (*bench).measureScanning}, {"shim", (*bench).measureShim}, {"git", (*bench).measureGit}, {"gh", (*bench).measureGh}, {"search", (*bench).measureSearch},
+	{"scan", (*bench).measureScanning}, {"shim", (*bench).measureShim}, {"git", (*bench).measureGit}, {"gh", (*bench).measureGh},
+	{"search", (*bench).measureSearch}, {"diff", (*bench).measureDiff}, {"hold", (*bench).measureHold},
 	{"memory", (*bench).measureMemory},
 }
 
