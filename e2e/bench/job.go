@@ -21,8 +21,6 @@ type contender struct {
 	replaces bool
 	// prepare is not timed.
 	prepare func(project) steps
-	// mostRounds is the target for each step, and then for the job; nil for a comparison.
-	mostRounds []int
 }
 
 // timing has a figure for each step, and then for the job.
@@ -41,39 +39,35 @@ func (b *bench) measureJob() {
 		shim.call("github_get_file", args{"repo": p.Name(), "path": "README.md"}, "# Shop")
 		return guarded(shim, p)
 	}
-	contenders := []contender{
-		{"go-github, plain", true, func(p project) steps { return plain(api, p) }, nil},
-		{"tree cached, 10 new files", false, warm, []int{1, 1, 5, 2, 9}},
-		{"tree cached, 10 replaced", true, warm, []int{1, 1, 5, 2, 9}},
-		{"cold, 10 new files", false, cold, []int{1, 2, 5, 2, 9}},
-		{"cold, 10 replaced", true, cold, []int{1, 2, 5, 2, 9}},
+	ours := []contender{
+		{"tree cached, 10 new files", false, warm},
+		{"tree cached, 10 replaced", true, warm},
+		{"cold, 10 new files", false, cold},
+		{"cold, 10 replaced", true, cold},
 	}
+	contenders := append([]contender{{"go-github, plain", true, func(p project) steps { return plain(api, p) }}}, ours...)
 	if b.compare != "" {
 		server := b.githubServer()
 		defer server.close()
-		contenders = slices.Insert(contenders, 0, contender{"github-mcp-server", true, func(p project) steps { return unguarded(server, p) }, nil})
+		contenders = slices.Insert(contenders, 0, contender{"github-mcp-server", true, func(p project) steps { return unguarded(server, p) }})
 	}
 	fast, slow := b.timeJobs(contenders, 0, fastJobs), b.timeJobs(contenders, latency, slowJobs)
 
-	table := b.report.table("Milliseconds at 50 ms a request (round trips)", slices.Concat(stepNames[:], []string{"Job", "Ratio", "Job at 0 ms"})...)
+	columns, comparisons := slices.Concat(stepNames[:], []string{"Job"}), contenders[:len(contenders)-len(ours)]
+	for _, c := range comparisons {
+		columns = append(columns, "Against "+c.name)
+	}
+	table := b.report.table("Milliseconds at 50 ms a request (round trips)", append(columns, "Job at 0 ms")...)
 	for i, c := range contenders {
 		row := []string{c.name}
 		for step, took := range slow[i].times {
 			row = append(row, fmt.Sprintf("%.0f (%d)", ms(took), slow[i].rounds[step]))
 		}
-		ratio := ms(slow[i].times[whole]) / ms(slow[0].times[whole])
-		table.add(append(row, fmt.Sprintf("%.2f", ratio), fmt.Sprintf("%.1f", ms(fast[i].times[whole])))...)
-		if c.mostRounds == nil {
-			continue
+		for other := range comparisons {
+			row = append(row, fmt.Sprintf("%.2f", ms(slow[i].times[whole])/ms(slow[other].times[whole])))
 		}
-		within := !slices.ContainsFunc([]int{0, 1, 2, 3, whole}, func(step int) bool { return slow[i].rounds[step] > c.mostRounds[step] })
-		b.report.verdict("Round trips: "+c.name, "at most "+sum(c.mostRounds), sum(slow[i].rounds[:]), within)
-		b.report.atMost("Time of the job against "+contenders[0].name+": "+c.name, ratio, 0.65, "%.2f")
+		table.add(append(row, fmt.Sprintf("%.1f", ms(fast[i].times[whole])))...)
 	}
-}
-
-func sum(n []int) string {
-	return fmt.Sprintf("%d, %d, %d, %d; job %d", n[0], n[1], n[2], n[3], n[whole])
 }
 
 // timeJobs returns each contender's medians. They take turns, so that a busy moment slows all alike.

@@ -26,6 +26,7 @@ principals: {agent: {user: %d, role: contributor}}
 repos: {allow: ["acme/*"], git: ["acme/*"]}
 flow: {share: [["acme/*"]]}
 limits: {max_writes: 10000}
+approvals: {max_pending: 10000}
 rate_limits: {default: {per_minute: 1000000}}
 github: {api_url: %q}
 `

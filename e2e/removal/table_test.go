@@ -53,7 +53,7 @@ var removals = []removal{
 	{"an undelivered result", "pkg/guard/outcome.go", "state.Ended{Undelivered: true}", "state.Ended{}", guardTests},
 	{"a review's inline comments", "pkg/github/ops_review.go", "digests[i] = TextDigest(text)", "digests[i] = text[:0]", guardTests},
 	{"an outdated hunk", "pkg/tools/read_threads.go", "fromHunk(p.pull, c)", "fromHead(p.pull)", guardTests},
-	{"a push during a list of files", "pkg/github/changes.go", "return nil, moved", "", toolTests},
+	{"a push during a list of files", "pkg/github/changes.go", "return moved", "", toolTests},
 	{"a hunk without its file", "pkg/patch/patch.go", "} else if inDoubt(h) {", "} else if false {", toolTests},
 	{"a pattern of several lines", "pkg/content/excerpt.go", "slices.ContainsFunc(s.extra, spansLines) ||", "", toolTests},
 	{"a guess through an issue search", "pkg/tools/search_threads.go", "return text.hasAll(q.exact), nil", "return true, nil", toolTests},
@@ -272,4 +272,8 @@ var removals = []removal{
 	{"the pace of remote refusals", "pkg/guard/jobs.go", "g.limiter.MayRecordCause(record.Rule, g.now())", "true", remoteTests + "AFlood"},
 	{"the pace of fetching keys", "pkg/identity/keys.go", "!k.fetches.AllowN(now, 1)", "false", remoteTests + "AFlood"},
 	{"a command's credentials", "pkg/launcher/environment.go", "return credentialName.MatchString(name) || ", "return name == \"\" || ", remoteTests + "CommandsGetNoCredential"},
+
+	// Pages of a diff.
+	{"kept files of another head", "pkg/github/changes.go", "listed.IsZero() || listed == pull.HeadSHA()", "true", toolTests},
+	{"a diff's cursor after a push", "pkg/tools/page_cursor.go", " || c.after != Entry{}", "", toolTests},
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
+	"github.com/repoward/repoward/pkg/flow"
 	"github.com/repoward/repoward/pkg/github"
 	"github.com/repoward/repoward/pkg/guard/guardtest"
 	"github.com/repoward/repoward/pkg/inspect"
@@ -41,7 +42,8 @@ func (s *stage) opened(tool *tools.Tool, a args) []string {
 	}
 	env := &tools.Env{
 		Inspector: inspector, Repo: inspect.NewRepo(client.Repo(call.Request.Repo, tool.Permissions)), Policy: s.Guard.Policy(), Page: 1,
-		Seen: func(context.Context, name.Path) ([]state.FileVersion, error) { return nil, nil },
+		Seen:  func(context.Context, name.Path) ([]state.FileVersion, error) { return nil, nil },
+		Scope: func() (flow.Labels, flow.Writer) { return flow.Labels{}, "" },
 	}
 	switch action := call.Action.(type) {
 	case tools.Reader:

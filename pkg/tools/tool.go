@@ -72,6 +72,8 @@ type Env struct {
 	Page int
 	// After is the last entry of that list that the caller has read, if the cursor says.
 	After Entry
+	// AsData says that the result is data, of which a page holds far more than one of text.
+	AsData bool
 	// Held are the pins of the held call that is being carried out, if any.
 	Held state.Pins
 	// Git is nil unless git made the call.
@@ -140,7 +142,11 @@ func together(steps ...func() error) error {
 	errs := make([]error, len(steps))
 	var running sync.WaitGroup
 	for i, step := range steps {
-		running.Go(func() { errs[i] = step() })
+		if i == len(steps)-1 { // which spares a goroutine, and the growing of its stack
+			errs[i] = step()
+		} else {
+			running.Go(func() { errs[i] = step() })
+		}
 	}
 	running.Wait()
 	for _, err := range errs {
