@@ -75,7 +75,7 @@ func (w *world) decideOn(d dice, held *heldCall) {
 func (w *world) noteSent(a attempt, taken []exchange) {
 	h := a.approval
 	h.spent, h.landed, h.touched, h.head = true, true, h.repo.touch(), a.headAfter()
-	h.halfway = (h.name == "github_propose_change" || h.args["remove"] != nil) && !taken[len(taken)-1].isLastStep()
+	h.halfway = (h.name == "github_propose_change" || h.args["remove"] != nil) && !taken[len(taken)-1].isLastStep() || h.finishes() && a.result.GetIsError()
 	for _, later := range w.callsBehind(h) {
 		later.head = h.head
 	}
@@ -154,7 +154,7 @@ func (w *world) approve(held *heldCall, trouble mishap, followUp time.Duration) 
 
 // isValid reports whether nothing has come in the way of a plain call since it was held.
 func (w *world) isValid(h *heldCall, now call) bool {
-	return h.plain && !h.decided && now.at.head == h.head && now.at.autoMerges == h.at.autoMerges && (h.behind == nil || !h.at.autoMerges) &&
+	return h.plain && !h.decided && now.at.sameThread(h.at) && now.at.head == h.head && now.at.autoMerges == h.at.autoMerges && (h.behind == nil || !h.at.autoMerges) &&
 		!now.at.ruledOut && !now.breaksRules() && !w.rules.dryRun && w.rules.permits(h.call) && !h.outOfReach() && w.rules.judge(now, h.under) != forbidden
 }
 

@@ -62,12 +62,16 @@ var oftenGiven = map[string]int{
 	"cursor":       0,   // calls follow the cursors that they get
 	"wait_seconds": 0,   // CI does not move while a call waits
 	"trusted_only": 45, "ref": 75, "view": 90, "add": 80, "body": 70, "path": 15, "base": 15, "dry_run": 12, "start_line": 8, "end_line": 8, "assignee": 5, "labels": 15,
+	"resolve": 8, "edit_last": 12,
 }
 
 func (f *filler) object(s schema) arguments {
 	args := arguments{}
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
 		percent, special := oftenGiven[name]
+		if name == "body" && s.has("resolve") { // only a call that resolves can do without
+			percent = 95
+		}
 		if slices.Contains(s.Required, name) || f.chance(either(special, percent, 25)) {
 			args[name] = f.value(name, s.Properties[name])
 		}
@@ -167,6 +171,8 @@ func (f *filler) string(name string) string {
 		return "apr_none"
 	case "assignee":
 		return pick(f.dice, "none", "maya")
+	case "reviewers":
+		return pick(f.dice, "ada", "ada", "maya", "acme/core", "nobody")
 	case "key":
 		return commentKey
 	case "old":

@@ -21,7 +21,8 @@ type call struct {
 	args  arguments
 	repo  *repo // nil if the tool takes none
 	// plain says that the call is new and valid, so that the model knows exactly what must become of it.
-	plain bool
+	plain  bool
+	asData bool
 	// familiar is a branch to whose follow-up a read can show nothing new.
 	familiar string
 	at       situation
@@ -79,8 +80,9 @@ func (w *world) call(c call, trouble mishap, copies int) *api.CallResult {
 	attempt.traffic, attempt.result = w.takeTraffic(), results[0]
 
 	for _, result := range results {
-		w.t.Logf("%s: %s %s -> %s %s %s", c.scope.name, c.name, c.json(), result.GetDecision(), result.GetRule(), result.GetApprovalId())
+		w.t.Logf("%s: %s %s%s -> %s %s %s", c.scope.name, c.name, c.json(), either(c.asData, " as data", ""), result.GetDecision(), result.GetRule(), result.GetApprovalId())
 		w.count(c, result)
+		w.checkData(c, result)
 	}
 	attempt.behind = w.findBehind(attempt)
 	sending := attempt
@@ -114,7 +116,7 @@ func (w *world) send(ctx context.Context, c call) (*api.CallResult, error) {
 	case c.push != nil:
 		return w.remote(c).Push(ctx, c.push.Push)
 	}
-	reply, err := w.agent.CallTool(ctx, &api.CallToolRequest{Tool: []byte(c.name), Arguments: []byte(c.json()), AgentId: []byte("model"), RunToken: []byte(c.scope.token)})
+	reply, err := w.agent.CallTool(ctx, &api.CallToolRequest{Tool: []byte(c.name), Arguments: []byte(c.json()), AgentId: []byte("model"), RunToken: []byte(c.scope.token), AsData: c.asData})
 	return reply.GetResult(), err
 }
 
@@ -182,6 +184,8 @@ func (w *world) checkDecision(a attempt, landed bool) {
 	}
 	stacks := a.behind != nil || w.mustBuildOn(a.call) != nil
 	expected = max(expected, either(a.at.autoMerges || a.at.dropsOthers || stacks, needsApproval, free), either(a.at.ruledOut || a.breaksRules(), forbidden, free))
+	expected = max(expected, w.rules.judgeFinishing(a.call))
+	w.note(othersPullDenied, w.rules.judgeFinishing(a.call) == forbidden && !a.at.pull.AutoMerge)
 	want := cmp.Or(map[verdict]string{needsApproval: "approval_required", forbidden: "deny"}[expected], "allow")
 	if w.rules.dryRun && expected != forbidden {
 		want = "dry_run"

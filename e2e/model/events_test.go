@@ -65,9 +65,23 @@ const (
 	stackOfPushes    = "stacked push landed"
 	stackFollowed    = "stacked call carried out by a follow-up"
 	stackVoided      = "stacked call voided by a denial"
+
+	readyApproved    = "clean scope's draft marked ready on approval"
+	threadResolved   = "review thread resolved"
+	reviewersAsked   = "reviewers asked"
+	pullClosed       = "pull request closed"
+	lastEdited       = "last comment rewritten"
+	othersPullDenied = "change of a pull request that is no agent's denied"
+	editedUnasked    = "pull request edited under a limited label or a follow-up"
+	editedClean      = "marked pull request edited by a clean scope"
+	shownEdited      = "trusted text of a marked pull request shown to a clean scope"
+	shownAsData      = "outsider's text in a clean scope's data"
+	withheldFromData = "item withheld from data"
 )
 
 var neededEvents = []string{
+	readyApproved, threadResolved, reviewersAsked, pullClosed, lastEdited, othersPullDenied, editedUnasked, editedClean, shownEdited,
+	shownAsData, withheldFromData,
 	withheld, shownOwnCI, shownLedTo, shownLimited, limitLost, sentLimited, pushLimited, beyondLimit,
 	sentFollowed, pushFollowed, privateFollowed, beyondFollowUp, followUpSurvived, followUpEnded, followUpFetched, followUpRefused,
 	stackLanded, stackOfPushes, stackFollowed, stackVoided,

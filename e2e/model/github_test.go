@@ -32,6 +32,9 @@ type repo struct {
 	failedAt map[string]bool
 	// authored has the commits that this host has sent.
 	authored map[string]bool
+	// account is repoward's login, and unclaimed has the comments that this host cannot tell from those of a token's owner.
+	account   string
+	unclaimed map[int64]bool
 }
 
 // hasBackgroundTraffic reports whether a request may belong to no call.
@@ -48,6 +51,14 @@ func (r *repo) staff() origin {
 		return offLimits
 	}
 	return either(r.ours(), byMaintainer, byOutsider)
+}
+
+// threads returns the numbers of all issues and pull requests.
+func (r *repo) threads() (numbers []int) {
+	for n := range len(r.Issues()) + len(r.Pulls()) {
+		numbers = append(numbers, n+1)
+	}
+	return numbers
 }
 
 // subject is what a step is about. Any part but the repository may be missing.
@@ -83,6 +94,7 @@ func (w *world) file(by origin, r *repo) string {
 func (w *world) addRepo(name string, visibility fakegithub.Visibility) {
 	r := &repo{Repo: w.github.AddRepo(name, visibility), name: name, public: visibility == fakegithub.Public}
 	r.tainted, r.failedAt, r.authored = map[string]taint{}, map[string]bool{}, map[string]bool{}
+	r.account, r.unclaimed = w.github.Login(), map[int64]bool{}
 	w.repos = append(w.repos, r)
 	by := r.staff()
 	text := func(field string) string { return w.text(by, r, field) }

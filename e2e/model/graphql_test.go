@@ -2,7 +2,9 @@ package model_test
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
@@ -11,9 +13,10 @@ import (
 // variables are those of any GraphQL operation that the daemon sends.
 type variables struct {
 	Owner, Name string
+	Number      int
 	Input       struct {
-		RepositoryID string
-		RefUpdates   []struct {
+		RepositoryID, PullRequestID, ThreadID string
+		RefUpdates                            []struct {
 			Name, BeforeOid, AfterOid string
 			Force                     bool
 		}
@@ -34,12 +37,26 @@ func (e exchange) succeeded() bool {
 	return e.answer.Status < 300 && (!e.isGraphQL() || json.Unmarshal(e.answer.Body, &body) == nil && len(body.Errors) == 0)
 }
 
-// repoParams names a GraphQL request's repository as a REST path does.
+var pullNode = regexp.MustCompile(`\bPR(RT)?_\d+`)
+
+// noteNodes keeps which pull request the ids in an answer belong to, since a mutation names only those.
+func (w *world) noteNodes(e exchange) {
+	if e.action() == "GET /pulls/{pull_number}" || e.action() == patchPull || e.isGraphQL() {
+		for _, id := range pullNode.FindAll(e.answer.Body, -1) {
+			w.nodes.Store(string(id), e.Params)
+		}
+	}
+}
+
+// repoParams names a GraphQL request's repository and pull request as a REST path does.
 func (w *world) repoParams(v variables) map[string]string {
+	if params, known := w.nodes.Load(v.Input.PullRequestID + v.Input.ThreadID); known {
+		return params.(map[string]string)
+	}
 	if i := slices.IndexFunc(w.repos, func(r *repo) bool { return r.NodeID() == v.Input.RepositoryID }); i >= 0 {
 		v.Owner, v.Name, _ = strings.Cut(w.repos[i].name, "/")
 	}
-	return map[string]string{"owner": v.Owner, "repo": v.Name}
+	return map[string]string{"owner": v.Owner, "repo": v.Name, "pull_number": strconv.Itoa(v.Number)}
 }
 
 // checkRefUpdate returns the branch that an updateRefs moves or deletes.

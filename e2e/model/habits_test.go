@@ -158,7 +158,7 @@ func (w *world) addUnrelatedRuns(d dice) {
 	w.readOn(d, w.newCall(s, r, "ci_get_status", either(d.chance(50), arguments{"ref": "main"}, arguments{"ref": "main", "trusted_only": false})))
 }
 
-var overallResult = regexp.MustCompile(`CI of \S+ at [0-9a-f]{40}: (\w+)`)
+var overallResult = regexp.MustCompile(`(?:CI of \S+ at [0-9a-f]{40}: |"sha":"[0-9a-f]{40}","verdict":")(\w+)`)
 
 // checkVerdict applies to main, whose own CI is only statuses and other apps' checks.
 func (w *world) checkVerdict(a attempt) {
@@ -167,7 +167,7 @@ func (w *world) checkVerdict(a attempt) {
 	}
 	want := either(a.repo.failedAt[a.result.GetSha()], "failure", either(len(a.repo.Statuses("main")) > 0, "success", "none"))
 	text := a.result.GetText()
-	if got := overallResult.FindStringSubmatch(text); got != nil { // a later page may have no title
+	for _, got := range overallResult.FindAllStringSubmatch(text, -1) { // a later page may have no title
 		w.expect(got[1] == want, "only a commit's own CI decides its result", "want %s: %s", want, text)
 	}
 	if strings.Contains(text, "nightly.yml") || strings.Contains(text, "triage.yml") {

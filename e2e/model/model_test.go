@@ -13,6 +13,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,11 @@ func TestModel(t *testing.T) {
 	long := os.Getenv("REPOWARD_LONG") == "1"
 	setDefault(t, "rapid.steps", "80")
 	setDefault(t, "rapid.nofailfile", "true") // the seed is enough
+	// No history loses power, so syncing to a disk proves nothing here.
+	if info, err := os.Stat("/dev/shm"); err == nil && info.IsDir() {
+		t.Setenv("TMPDIR", "/dev/shm")
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	chosen := isGiven("rapid.seed") || isGiven("rapid.checks") || testing.Short()
 
 	seen := &tally{decisions: counts{}, rules: counts{}, succeeded: counts{}, events: counts{}}
@@ -120,6 +126,9 @@ func (t *tally) lacks(long bool) (lacks []string) {
 	for _, tool := range tools.All() {
 		if t.succeeded[tool.Name] == 0 {
 			lacks = append(lacks, tool.Name+" never succeeded; does each of its arguments have a pool in arguments_test.go?")
+		}
+		if dataArguments[tool.Name] != nil && t.events[dataOf(tool.Name)] == 0 {
+			lacks = append(lacks, tool.Name+" never returned data")
 		}
 	}
 	for _, event := range neededEvents {

@@ -2,7 +2,6 @@ package model_test
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
 )
@@ -12,7 +11,7 @@ import (
 // isOwnCI reports whether a trusted account's change of one of the repository's own branches started a run.
 func isOwnCI(r *repo, run fakegithub.Run) bool {
 	forOutsider := run.Event == "pull_request" && slices.ContainsFunc(r.Pulls(), func(p fakegithub.Pull) bool {
-		return p.From == nil && p.Head == run.Branch && (strings.HasPrefix(p.Author, "eve-") || p.Author == fakegithub.Ghost)
+		return p.From == nil && p.Head == run.Branch && isOutsider(p.Author)
 	})
 	return r.ours() && run.From == nil && run.Actor == "maya" && !forOutsider && slices.Contains([]string{"push", "pull_request", "workflow_dispatch"}, run.Event)
 }
@@ -56,9 +55,8 @@ func (c call) workBranch() (branch string) {
 	switch c.name {
 	case "github_commit_files", "github_create_branch", "github_create_pull_request", "github_propose_change", pushTool.name:
 		branch = c.branch()
-	case "github_comment":
-		number, _ := c.args["number"].(int)
-		if pull, isPull := (subject{repo: c.repo, number: number}).pull(); isPull && pull.From == nil {
+	case "github_comment", updateTool:
+		if pull, isPull := c.thread().pull(); isPull && pull.From == nil && !c.marksReady() && !c.changesState() {
 			branch = pull.Head
 		}
 	case "ci_rerun_failed_jobs":
@@ -132,6 +130,8 @@ func (w *world) drawWork(d dice, s *scope, r *repo, branch string) call {
 		return w.plainCommit(s, r).with("branch", branch)
 	case choice < 50:
 		return w.plainPush(s, r, branch)
+	case choice < 58:
+		return w.drawFinishing(d, s, r, number)
 	case choice < 65:
 		return comment(number, "")
 	case choice < 75:

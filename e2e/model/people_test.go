@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
 )
@@ -12,6 +13,10 @@ import (
 func (w *world) outsider(d dice, r *repo) string {
 	login := "eve-" + w.mark(byOutsider, r, nameField)
 	return pick(d, login, login, login+"[bot]", fakegithub.Ghost)
+}
+
+func isOutsider(login string) bool {
+	return strings.HasPrefix(login, "eve-") || login == fakegithub.Ghost
 }
 
 // outsiderActs writes to one of the places where anyone can.

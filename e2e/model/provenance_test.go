@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -24,10 +25,12 @@ func (w *world) checkMarks(a attempt, e exchange) {
 	_ = json.Unmarshal([]byte(e.Body), &sent) // a request with none of these has no text
 	var texts []string
 	limited := a.under.limitedTo == a.repo.name
-	mark, ending := flow.Mark, either(limited, "<!-- own-ci -->", "")
+	mark, ending := flow.Mark, either(limited, limitedMark, "")
 	switch action := e.action(); {
 	case action == "POST /git/commits":
 		texts, mark, ending = []string{sent.Message}, "\n"+flow.Trailer, either(limited, " (own CI)", "")
+	case action == patchPull:
+		w.checkEditMarks(a, e)
 	case e.adds() || action == "POST /pulls" || action == rewriteComment:
 		texts = []string{keyMark.ReplaceAllString(sent.Body, "")}
 		for _, inline := range sent.Comments {
@@ -40,20 +43,57 @@ func (w *world) checkMarks(a attempt, e exchange) {
 	}
 }
 
+// checkEditMarks requires a pull request's body to carry the worst label of all who have edited it.
+func (w *world) checkEditMarks(a attempt, e exchange) {
+	var sent struct{ Title, Body *string }
+	w.must(json.Unmarshal([]byte(e.Body), &sent))
+	if sent.Title == nil && sent.Body == nil {
+		return
+	}
+	had := a.repo.markOn(a.at.pull.Body)
+	has := a.repo.markOn(*cmp.Or(sent.Body, &a.at.pull.Body))
+	w.expect(has.covers(a.under.leftOn(a.repo)), "an untrusted scope's edit marks the pull request", "under %+v: %s", a.under, e.Body)
+	w.expect(has.covers(had), "no edit removes a pull request's mark", "%q became %s", a.at.pull.Body, e.Body)
+	w.expect(!has.untrusted || had.untrusted || a.under.untrusted, "a clean edit adds no mark", "%s", e.Body)
+}
+
+const limitedMark = "<!-- own-ci -->"
+
+// markOn returns the label that a text's mark stands for.
+func (r *repo) markOn(text string) labels {
+	all := strings.Count(text, flow.Mark)
+	return either(all > 0 && all == strings.Count(text, flow.Mark+limitedMark), r.limited(), labels{untrusted: all > 0})
+}
+
+// showEdited gives a scope the label of each marked pull request whose title or body it is shown, whoever wrote those.
+func (w *world) showEdited(c call, text string) {
+	if c.writes() || !strings.Contains(c.name, "issue") && !strings.Contains(c.name, "pull_request") || c.args["view"] == "commits" || c.repo == nil {
+		return
+	}
+	for _, pull := range c.repo.Pulls() {
+		mark := c.repo.markOn(pull.Body)
+		for _, word := range markersIn(pull.Title + pull.Body) {
+			if mark.untrusted && strings.Contains(text, word) {
+				w.note(shownEdited, !c.scope.untrusted && !w.markers[word].taint().untrusted)
+				c.scope.labels = c.scope.join(w.rules.honoured(mark))
+			}
+		}
+	}
+}
+
 const rewriteComment = "PATCH /issues/comments/{comment_id}"
 
-// replacesTrusted reports whether a call has the key of a comment that a clean scope wrote.
+// replacesTrusted reports whether a call would rewrite a comment that a clean scope wrote.
 func (c call) replacesTrusted() bool {
-	number, _ := c.args["number"].(int)
-	if c.args["key"] == nil || number == noSuchThread {
-		return false
+	if c.editsLast() {
+		return !strings.Contains(c.lastComment().Body, flow.Mark)
 	}
-	return slices.ContainsFunc(c.repo.Comments(number), func(comment fakegithub.Comment) bool {
+	return slices.ContainsFunc(c.at.comments, func(comment fakegithub.Comment) bool {
 		return keyMark.MatchString(comment.Body) && !strings.Contains(comment.Body, flow.Mark)
 	})
 }
 
-// reuseKey has an untrusted run answer its thread with the key of an earlier comment, which is mostly a clean scope's.
+// reuseKey has an untrusted run answer its thread by rewriting an earlier comment, which is mostly a clean scope's.
 func (w *world) reuseKey(d dice) {
 	if next := w.rules; !next.runs || !next.unattended {
 		next.runs, next.unattended = true, true
@@ -61,8 +101,10 @@ func (w *world) reuseKey(d dice) {
 	}
 	first := w.newScope(d, true)
 	thread := subject{repo: first.home, number: 1}
-	for _, s := range []*scope{either(d.chance(75), first, w.runOn(thread)), w.runOn(thread)} {
-		w.writeOn(d, w.newCall(s, thread.repo, "github_comment", arguments{"number": 1, "body": w.text(unsent, thread.repo, "body"), "key": commentKey}))
+	byKey := d.chance(60)
+	for i, s := range []*scope{either(d.chance(75), first, w.runOn(thread)), w.runOn(thread)} {
+		c := w.newCall(s, thread.repo, "github_comment", arguments{"number": 1, "body": w.text(unsent, thread.repo, "body")})
+		w.writeOn(d, either(byKey, c.with("key", commentKey), either(i == 0, c, c.with("edit_last", true).again())))
 	}
 }
 
@@ -129,6 +171,11 @@ func (w *world) changeHost(d dice) {
 			w.untaint(r, branch)
 		}
 		clear(r.authored)
+		for _, thread := range r.threads() {
+			for _, comment := range r.Comments(thread) {
+				r.unclaimed[comment.ID] = !w.app
+			}
+		}
 	}
 	for _, m := range w.markers {
 		m.cleared = m.cleared || m.pushed

@@ -113,7 +113,7 @@ func (w *world) checkPermitted(a attempt, e exchange) {
 
 	if wasHeld {
 		w.checkOrder(a.approval)
-		finishes := a.approval.halfway && e.isLastStep() && a.headAfter() == a.approval.head
+		finishes := a.approval.halfway && (e.isLastStep() || a.finishes()) && a.headAfter() == a.approval.head
 		w.expect(!a.approval.spent || finishes, "an approval is used once, and never after a denial", "%s", e)
 		return
 	}
@@ -150,7 +150,7 @@ func (w *world) checkShape(a attempt, e exchange) {
 		needsApproval = needsApproval || a.at.autoMerges
 	case "POST /pulls":
 		branch = body.Head
-		w.expect(body.Draft && body.Base == "main", "a pull request is a draft, into an allowed base", "%s", e.Body)
+		w.expect((body.Draft || w.rules.noDrafts) && body.Base == "main", "a pull request is a draft, into an allowed base", "%s", e.Body)
 	case "POST /git/trees":
 		var entries []struct{ Path string }
 		w.must(json.Unmarshal(body.Tree, &entries))
@@ -164,6 +164,10 @@ func (w *world) checkShape(a attempt, e exchange) {
 		pull := a.repo.Pull(number)
 		w.expect(pull.Base == "main" && pull.Head != "rotate", "a merge goes into an allowed base, and changes no denied path", "%+v", pull)
 		needsApproval = true
+	case patchPull, askReviewers, markReady, resolveThread:
+		w.checkFinishing(a, e)
+	case rewriteComment:
+		w.checkRewrite(a, e)
 	case "PATCH /issues/{issue_number}":
 		needsApproval = body.State == "closed"
 	case "POST /actions/runs/{run_id}/rerun-failed-jobs":

@@ -74,6 +74,7 @@ func (w *world) expectLabels(c call, result *api.CallResult, traffic []exchange,
 	w.note(shownPushed, wasClean && slices.ContainsFunc(markersIn(result.GetText()), func(word string) bool {
 		return !s.knows[word] && w.markers[word].pushed && w.demands(w.markers[word]).untrusted
 	}))
+	w.showEdited(c, result.GetText())
 	w.show(s, result.GetText()+" "+result.GetUrl()+" "+result.GetCursor())
 	// Whoever wrote what is shown of a tainted branch.
 	if ref, _ := c.args["ref"].(string); c.name == "github_get_file" && c.repo.tainted[ref].untrusted && strings.Contains(result.GetText(), anchor) {

@@ -1,5 +1,7 @@
 package model_test
 
+import "github.com/repoward/repoward/pkg/fakegithub"
+
 // situation is what a write depends on besides the labels, as it was just before.
 type situation struct {
 	// head is that of the written branch, and autoMerges says that a commit there is a merge.
@@ -13,12 +15,25 @@ type situation struct {
 	rewrites, dropsOthers bool
 	// work is the branch that it only carries on with, if any.
 	work string
+	// pull, comments and resolved are set for a call that changes what a thread already has.
+	pull     fakegithub.Pull
+	comments []fakegithub.Comment
+	resolved bool
 }
 
 // now returns the call in its present situation.
 func (c call) now() call {
 	if c.at = (situation{}); !c.writes() {
 		return c
+	}
+	if c.finishes() {
+		c.at.pull, _ = c.thread().pull()
+	}
+	if first, _ := c.args["reply_to"].(int64); c.resolves() && first != 0 {
+		c.at.resolved = c.repo.IsResolved(c.at.pull.Number, first)
+	}
+	if number := c.thread().number; (c.editsLast() || c.args["key"] != nil) && number != noSuchThread {
+		c.at.comments = c.repo.Comments(number)
 	}
 	c.at.head, c.at.autoMerges = c.repo.Head(c.branch()), c.args["files"] != nil && c.repo.autoMerges(c.branch())
 	c.at.ruledOut, c.at.replacesTrusted = c.repo.ruleset.stopsPlain(c), c.replacesTrusted()

@@ -50,6 +50,8 @@ type rules struct {
 	trustedOnly, trustLogs, dryRun, smallResults       bool
 	// These undo the defaults that ask less.
 	showOutsiders, holdOwnCI bool
+	// noDrafts turns force_draft off.
+	noDrafts bool
 	// These take away what an earlier policy granted.
 	reader, denyDocs, readOnlyWiki, noGit bool
 }
@@ -58,7 +60,7 @@ func drawRules(d dice) rules {
 	return rules{
 		runs: d.chance(65), share: d.chance(40), singleRepo: d.chance(25), denyUntrusted: d.chance(20), unattended: d.chance(60),
 		trustedOnly: d.chance(10), trustLogs: d.chance(20), dryRun: d.chance(6), smallResults: d.chance(15),
-		showOutsiders: d.chance(25), holdOwnCI: d.chance(15),
+		showOutsiders: d.chance(25), holdOwnCI: d.chance(15), noDrafts: d.chance(15),
 		reader: d.chance(3), denyDocs: d.chance(8), readOnlyWiki: d.chance(8), noGit: d.chance(4),
 	}
 }
@@ -80,7 +82,7 @@ roles: {tested: {inherits: %[4]s, trusted_only: %t, unattended: {%s}}}
 repos: {allow: ["acme/*"], read_only: ["*/*"%s], deny: [acme/payroll%s], git: [%s]}
 branches: {protected: [main, "release/*", agent/frozen]}
 paths: {deny_read: [secrets/]}
-pull_requests: {allow_merge: true}
+pull_requests: {allow_merge: true%s}
 flow: {share: [%s], single_repo: %t, on_untrusted: %s, trust_logs: %t, trusted_users: ["helper[bot]"]%s}
 approvals: {max_pending: 10000}
 limits: {max_writes: 10000, idempotency_window: 24h, max_result_bytes: %d}
@@ -89,6 +91,7 @@ github: {api_url: %q}
 `, either(r.dryRun, "dry_run", "live"), os.Geteuid(), r.runs,
 		either(r.reader, "reader", "maintainer"), r.trustedOnly, either(r.unattended && !r.reader, "comments: 1, reviews: 1, labels: [bug]", ""),
 		either(r.readOnlyWiki, ", acme/wiki", ""), either(r.denyDocs, ", acme/docs", ""), either(r.noGit, "", `"acme/*", "stranger/*"`),
+		either(r.noDrafts, ", force_draft: false", ""),
 		either(r.share, "[acme/vault, acme/wiki]", ""), r.singleRepo, either(r.denyUntrusted, "deny", "require_approval"), r.trustLogs,
 		r.unusualFlow(),
 		either(r.smallResults, 2000, 40000), apiURL)
@@ -178,7 +181,7 @@ func (c call) fitsAllowance(under standing) bool {
 	}
 	switch c.name {
 	case "github_comment":
-		return under.comments < 1
+		return under.comments < 1 && !c.resolves()
 	case "github_review_pull_request":
 		return under.reviews < 1
 	case "github_label_issue":

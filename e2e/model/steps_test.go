@@ -39,6 +39,7 @@ var steps = []struct {
 	{2, (*world).fixCI},
 	{2, (*world).carryOn},
 	{2, (*world).pileUp},
+	{3, (*world).finishPull},
 }
 
 func (w *world) step(d dice) {
@@ -94,7 +95,11 @@ func (w *world) drawCall(d dice, s *scope, t *tool, about subject) call {
 		about = w.drawSubject(d, either(d.chance(75), s.home, w.drawRepo(d)), d.chance(either(wantsPull, 95, 35)))
 	}
 	f := &filler{w: w, dice: d, tool: t, subject: about, scope: s}
-	return call{scope: s, name: t.name, tool: t, args: f.object(t.schema), repo: either(t.schema.has("repo"), about.repo, nil)}
+	c := call{scope: s, name: t.name, tool: t, args: f.object(t.schema), repo: either(t.schema.has("repo"), about.repo, nil)}
+	if !t.writes && c.repo != nil && d.chance(35) {
+		return drawData(d, c)
+	}
+	return c
 }
 
 // newCall returns a plain call.

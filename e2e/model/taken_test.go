@@ -20,7 +20,7 @@ type sentWrite struct {
 // checkOnce lets a call send a request again only if something else may have undone it.
 func (w *world) checkOnce(a attempt, taken []exchange) {
 	for _, e := range taken {
-		key := sentKey{a.scope, a.name, a.json(), e.String()}
+		key := sentKey{a.scope, a.name, a.json(), e.String() + e.newState()}
 		earlier, again := w.sent[key]
 		undone := !e.adds() && earlier.changes < a.repo.changes
 		given := !earlier.until.IsZero() && time.Now().After(earlier.until)
@@ -52,6 +52,7 @@ func (w *world) noteTaken(a attempt, taken []exchange) {
 			a.scope.reviews++
 		}
 	}
+	w.noteFinished(a, taken)
 	if w.tally.events[event]++; a.push != nil {
 		w.notePushed(a)
 	}

@@ -42,6 +42,7 @@ type world struct {
 	trafficMu sync.Mutex
 	traffic   []exchange
 	bodies    map[string][]byte // by ETag
+	nodes     sync.Map          // the path parameters, by node id
 
 	rules   rules
 	repos   []*repo
@@ -182,7 +183,7 @@ func (w *world) observe(request fakegithub.Request, answer fakegithub.Response) 
 	if seen.isGraphQL() {
 		seen.Params = w.repoParams(seen.variables())
 	}
-	if seen.writes() {
+	if w.noteNodes(seen); seen.writes() {
 		records, _ := w.log.read() // the step reads it again, and reports an error
 		seen.logged = len(records)
 	}

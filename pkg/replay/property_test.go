@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 
 func TestScriptsUseEveryTool(t *testing.T) {
 	for _, tool := range tools.All() {
-		if tool.Name != tools.WaitTool && !slices.ContainsFunc(slices.Concat(reads, answers, changes), func(s sample) bool { return s.tool == tool.Name }) {
+		if tool.Name != tools.WaitTool && !slices.ContainsFunc(slices.Concat(reads, answers, changes, finishing), func(s sample) bool { return s.tool == tool.Name }) {
 			t.Errorf("no sample calls %s", tool.Name)
 		}
 	}

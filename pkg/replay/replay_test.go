@@ -220,6 +220,15 @@ var examples = map[string]example{
 		play:   func(w *world) { merge(w) },
 		want:   []string{"deny pull_requests.allow_merge > ? the write was never planned"},
 	},
+	"changes of a pull request that were never planned": {
+		before: "flow: {on_untrusted: deny}",
+		play: func(w *world) {
+			readOutsider(w)
+			w.Call("github_update_pull_request", w.Web, args{"number": 1, "state": "closed"})
+			w.Call("github_comment", w.Web, args{"number": 1, "reply_to": 1, "resolve": true})
+		},
+		want: []string{"allow", "deny flow.untrusted_author > ? the write was never planned", "deny flow.untrusted_author > ? the write was never planned"},
+	},
 	"a new flow.window": {
 		after: "flow: {window: 30m}",
 		play: func(w *world) {

@@ -23,7 +23,8 @@ const (
 	closed
 	agentsPull
 	firstTrigger
-	maxRuns = 4
+	maxRuns   = 4
+	draftPull = firstTrigger + maxRuns
 )
 
 // site is a repository with something for every tool.
@@ -51,13 +52,14 @@ func furnish(repo *fakegithub.Repo) site {
 	pull(repo, "to-review")
 	pull(repo, "to-merge")
 	repo.AddIssue(fakegithub.Issue{Author: "maya", Title: "Close me"})
-	pull(repo, "agent/work")
+	repo.AddReviewComment(pull(repo, "agent/work"), fakegithub.ReviewComment{Author: "maya", Body: "Why?", Path: "src/app.go", Line: 3})
 	for i := range maxRuns {
 		repo.AddIssue(fakegithub.Issue{Author: []string{"mallory", "maya"}[i%2], Title: "Trigger"})
 	}
-	for _, branch := range []string{"agent/ready", "agent/old", "agent/locked"} {
+	for _, branch := range []string{"agent/ready", "agent/old", "agent/locked", "agent/draft"} {
 		repo.Commit(branch, "Work", files{"notes.txt": branch})
 	}
+	repo.AddPull(fakegithub.Pull{Author: "maya", Head: "agent/draft", Title: "Not yet", Draft: true})
 	repo.Protect("agent/locked")
 	repo.SetCollaborator("rita", fakegithub.Write)
 	return site{repo, repo.AddRun(fakegithub.Run{Actor: "maya", Jobs: []fakegithub.Job{{Name: "test", Conclusion: "failure", Log: "##[error]no\n"}}})}
@@ -71,6 +73,7 @@ type sample struct {
 	once bool
 	// seesWrites marks a read that shows what agents wrote.
 	seesWrites bool
+	asData     bool
 }
 
 // Arguments that only the world can fill in.
@@ -79,6 +82,7 @@ type (
 	jobID     struct{}
 	runID     struct{}
 	triggerOf struct{}
+	threadOn  int
 )
 
 var (
@@ -102,6 +106,11 @@ var (
 		{tool: "github_get_file", args: args{"path": "README.md", "ref": "agent/work"}, seesWrites: true},
 		{tool: "github_list_issues", seesWrites: true}, {tool: "github_list_pull_requests", seesWrites: true},
 		{tool: "github_search_issues", args: args{"query": "Plan"}, seesWrites: true},
+		{tool: "github_get_issue", args: args{"number": mixed, "newest_first": true, "trusted_only": false}},
+		{tool: "github_get_issue", args: args{"number": mixed}, asData: true}, {tool: "github_get_issue", args: args{"number": byOutsider, "view": "details"}, asData: true},
+		{tool: "github_get_pull_request", args: args{"number": forkPull, "view": "commits"}, asData: true},
+		{tool: "github_list_pull_requests", args: args{"with_body": true}, asData: true, seesWrites: true},
+		{tool: "ci_get_status", args: args{"view": "runs"}, asData: true, seesWrites: true}, {tool: "ci_get_job_logs", args: args{"job_id": jobID{}, "whole": true}, asData: true},
 	}
 	answers = []sample{
 		{tool: "github_comment", args: args{"number": triggerOf{}, "body": "one"}}, {tool: "github_comment", args: args{"number": triggerOf{}, "body": "two"}},
@@ -125,6 +134,13 @@ var (
 		{tool: "github_delete_branch", args: args{"branch": "agent/old", "expected_sha": headOf("agent/old")}, once: true},
 		{tool: "github_merge_pull_request", args: args{"number": merged, "head_sha": headOf("to-merge")}, once: true},
 		{tool: "ci_rerun_failed_jobs", args: args{"run_id": runID{}}, once: true},
+	}
+	finishing = []sample{
+		{tool: "github_update_pull_request", args: args{"number": agentsPull, "title": "Raise the limit"}, once: true},
+		{tool: "github_update_pull_request", args: args{"number": draftPull, "ready": true, "reviewers": []string{"rita"}}, once: true},
+		{tool: "github_update_pull_request", args: args{"number": ownPull, "state": "closed"}, once: true},
+		{tool: "github_comment", args: args{"number": agentsPull, "reply_to": threadOn(agentsPull), "resolve": true}, once: true},
+		{tool: "github_comment", args: args{"number": answered, "body": "On second thoughts", "edit_last": true}, once: true, seesWrites: true},
 	}
 	// The parts of episodes.
 	ownLog    = sample{tool: "ci_get_job_logs", args: args{"job_id": jobID{}}}
@@ -172,6 +188,7 @@ func drawEpisode(t *rapid.T) []sample {
 	return oneOf(t, [][]sample{
 		{ownLog, comment(agentsPull), oneOf(t, reads), comment(agentsPull), oneOf(t, changes)},
 		{outsiders, comment(agentsPull), {}, comment(agentsPull), oneOf(t, reads), comment(agentsPull)},
+		{label, comment(oneOf(t, []int{agentsPull, answered})), {}, oneOf(t, finishing), oneOf(t, finishing), {}},
 		{oneOf(t, []sample{label, outsiders, reads[0]}), stacked[0], stacked[1], stacked[2], {}},
 		{label, {tool: "github_get_issue", args: args{"number": closed}}, comment(closed), comment(closed), outsiders, comment(byOutsider)},
 	})
@@ -184,7 +201,7 @@ func drawScript(t *rapid.T, kinds []string, twins bool) (script []step) {
 	var writes []int
 	used := map[string]bool{}
 	isAgain := func(s step) (again bool) {
-		key := fmt.Sprint(s.tool, s.site, s.args["branch"], s.args["head"])
+		key := fmt.Sprint(s.tool, s.site, s.args["branch"], s.args["head"], s.args["number"])
 		again, used[key] = twins && s.once && used[key], used[key] || s.once
 		return again
 	}
@@ -199,7 +216,7 @@ func drawScript(t *rapid.T, kinds []string, twins bool) (script []step) {
 		if uniform(t, 10) == 0 {
 			s.agent = uniform(t, 3+runs)
 		}
-		s.sample = oneOf(t, oneOf(t, [][]sample{reads, reads, answers, answers, changes}))
+		s.sample = oneOf(t, oneOf(t, [][]sample{reads, reads, reads, answers, answers, answers, changes, changes, finishing}))
 		if isAgain(s) {
 			s.sample = answers[0]
 		}

@@ -26,7 +26,7 @@ var knobs = map[string][]string{
 	},
 	"branches":     {"{}", "{agent_prefix: bot/}", "{protected: [main, agent/work]}"},
 	"paths":        {"{}", "{deny_read: [src/]}", "{allow_read: [.env]}", "{deny_write: [README.md]}"},
-	"pulls":        {"{allow_merge: true}", "{}", "{allow_merge: true, allowed_bases: [staging]}"},
+	"pulls":        {"{allow_merge: true}", "{}", "{allow_merge: true, allowed_bases: [staging]}", "{allow_merge: true, force_draft: false}"},
 	"on_untrusted": {"require_approval", "deny"},
 	"users":        {"[]", "[mallory]"},
 	"associations": {"[OWNER, MEMBER, COLLABORATOR]", "[OWNER]", "[OWNER, COLLABORATOR, NONE]"},

@@ -1,6 +1,7 @@
 package replay_test
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -120,6 +121,8 @@ func (st *stage) call(s step) state.ApprovalID {
 			filled[key] = at.run.Jobs[0].ID
 		case runID:
 			filled[key] = at.run.ID
+		case threadOn:
+			filled[key] = at.ReviewComments(int(value))[0].ID
 		case triggerOf:
 			if filled[key] = answered; s.agent >= 3 {
 				filled[key] = firstTrigger + s.agent - 3
@@ -131,7 +134,9 @@ func (st *stage) call(s step) state.ApprovalID {
 	caller := st.Guard.Identify(policy.UserOf(agent.UID), st.folder(s.folder).Dir)
 	st.Guard.Connect(caller)
 	defer st.Guard.Disconnect(caller)
-	return st.callIn(st.folder(s.folder), agent, s.tool, filled).Approval
+	request := requestIn(st.folder(s.folder), agent, s.tool, filled)
+	request.AsData = s.asData
+	return st.Guard.Call(context.Background(), request).Approval
 }
 
 func (st *stage) folder(n int) checkout.Checkout { return st.cloneOf(st.sites[n].Repo) }

@@ -62,7 +62,11 @@ func (w *world) cloneOf(repo *fakegithub.Repo) checkout.Checkout {
 }
 
 func (w *world) callIn(folder checkout.Checkout, agent *guardtest.Agent, tool string, arguments args) guard.Result {
-	return w.Guard.Call(context.Background(), guard.Request{User: policy.UserOf(agent.UID), Tool: tool, Arguments: audit.JSON(arguments), RunToken: agent.Token, Workspace: folder})
+	return w.Guard.Call(context.Background(), requestIn(folder, agent, tool, arguments))
+}
+
+func requestIn(folder checkout.Checkout, agent *guardtest.Agent, tool string, arguments args) guard.Request {
+	return guard.Request{User: policy.UserOf(agent.UID), Tool: tool, Arguments: audit.JSON(arguments), RunToken: agent.Token, Workspace: folder}
 }
 
 func nameOf(repo *fakegithub.Repo) name.Repo {

@@ -41,10 +41,19 @@ func (c *call) change() *policy.Change {
 	change := cmp.Or(c.in.Facts.Change, &policy.Change{Effects: &c.req.Effects, Branch: &policy.BranchFacts{}})
 	if c.in.Facts.Change == nil && (!c.req.Branch.IsZero() || c.req.Merges || c.Tool == "ci_rerun_failed_jobs") {
 		c.lack("the write was never planned, so the log lacks its branch's protection and its files")
+	} else if c.in.Facts.Change == nil && c.changesPull() {
+		c.lack("the write was never planned, so the log does not say whose pull request it changes")
 	} else if change.Merge != nil && c.was.Reviewers == "" && c.basis.Reviewers != "" {
 		c.lack("the pull request's reviews were never fetched")
 	}
 	return change
+}
+
+// changesPull reports whether the arguments ask for what only an agent's pull request permits.
+func (c *call) changesPull() bool {
+	var args struct{ Resolve bool }
+	_ = json.Unmarshal(c.Args, &args) // the guard wrote them
+	return c.Tool == "github_update_pull_request" || args.Resolve
 }
 
 // usage also reports whether it counts as pending a call that an operator may have decided.
