@@ -85,6 +85,10 @@ func (w *world) expectFollowUp(h *heldCall, length time.Duration, reply *api.App
 	}
 	if s.followUps = s.followUps.without(func(other place) bool { return other == at }); length > instant {
 		s.followUps[at] = h.offer
+		// The approver accepted this branch, so its name is no news. Any other scope would still need the name's label.
+		for _, word := range markersIn(at.branch) {
+			s.knows[word] = s.knows[word] || s.isFull()
+		}
 	}
 }
 
