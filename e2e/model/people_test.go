@@ -98,8 +98,10 @@ func (w *world) maintainerActs(d dice) {
 		w.changed(s, "a check fails on "+s.branch+", near")
 	default:
 		for _, id := range r.runs {
-			if job := r.Run(id).Jobs[0]; job.Status != "completed" {
-				r.FinishJob(job.ID, "failure", w.text(byOwnJob, r, "job log"))
+			if run := r.Run(id); run.Jobs[0].Status != "completed" {
+				log := w.text(byOwnJob, r, "job log")
+				w.markers[markersIn(log)[0]].run = &run
+				r.FinishJob(run.Jobs[0].ID, "failure", log)
 			}
 		}
 		w.changed(s, "jobs finish, near")
