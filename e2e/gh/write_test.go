@@ -116,3 +116,28 @@ func TestAPIServesRESTRoutesThroughTools(t *testing.T) {
 		t.Errorf("GitHub was sent %v", more)
 	}
 }
+
+func TestAFileFromAWindowsEditorIsReadAsACleanOne(t *testing.T) {
+	w := start(t, contributor)
+	w.ends(0, `printf '\357\273\277# One\r\n\r\nTwo\r\n' >notes.md; gh issue create -t A --body-file notes.md; gh issue comment 1 -F - <notes.md
+		printf '\357\273\277{"title": "B",\r\n"body": "# One\\n\\nTwo\\n"}\r\n' | gh api repos/acme/web/issues --input -`)
+	for _, body := range []string{w.Web.Issue(1).Body, w.Web.Comments(1)[0].Body, w.Web.Issue(2).Body} {
+		if body != "# One\n\nTwo\n" {
+			t.Errorf("GitHub has %q", body)
+		}
+	}
+}
+
+func TestAnAPIWriteAnswersWithWhatItSet(t *testing.T) {
+	w := start(t, contributor)
+	w.openPull()
+	const patch = "gh api -X PATCH repos/{owner}/{repo}/pulls/1 "
+	w.prints(patch+"-f title=X -f body=Y -f state=closed -q '[.number, .title, .body, .state]'", `[1,"X","Y","closed"]`)
+	if pull := w.Web.Pull(1); pull.Title != "X" || pull.Body != "Y" || !pull.Closed {
+		t.Errorf("the pull request is %+v", pull)
+	}
+	w.prints("gh api repos/acme/web/issues/1/comments -f body=Z -q .body", "Z")
+	if out := w.ends(1, patch+"-f title="+credential(), "DENIED"); out.Stdout != "" {
+		t.Errorf("a write that was denied printed %q", out.Stdout)
+	}
+}

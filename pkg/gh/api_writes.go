@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 var writeRoutes = []route{
@@ -64,7 +65,7 @@ var writeRoutes = []route{
 // anchorID is the id at the end of a link to a comment or a review.
 var anchorID = regexp.MustCompile(`#\D+(\d+)$`)
 
-// send answers with what the daemon says of a write, which is less than GitHub does.
+// send answers with what the daemon says of a write, and with the text and state that it set. That is less than GitHub does.
 func (r *request) send(tool string, args object) (object, error) {
 	done, err := r.write(r.repo, tool, args)
 	if done.GetDecision() == decisionDryRun {
@@ -74,7 +75,10 @@ func (r *request) send(tool string, args object) (object, error) {
 	if match := anchorID.FindStringSubmatch(done.GetUrl()); match != nil {
 		shape["id"], _ = strconv.ParseInt(match[1], 10, 64)
 	}
-	for key, value := range (object{"number": orNull(done.GetNumber()), "sha": orNull(done.GetSha()), "html_url": orNull(done.GetUrl())}) {
+	for key, value := range (object{
+		"number": orNull(done.GetNumber()), "sha": orNull(done.GetSha()), "html_url": orNull(done.GetUrl()),
+		"title": orNull(strings.TrimSpace(r.text("title"))), "body": orNull(r.text("body")), "state": orNull(strings.ToLower(r.text("state"))),
+	}) {
 		if value != nil {
 			shape[key] = value
 		}

@@ -24,22 +24,6 @@ const (
 	decisionDryRun = "dry_run"
 )
 
-// inGhTerms rewords the daemon's advice, which names tools and their arguments.
-var inGhTerms = strings.NewReplacer(
-	"call wait_for_approval or repeat the identical call", "run the same command again",
-	"pass trusted_only: false", "add --outsiders",
-	"with trusted_only: false", "with --outsiders",
-	"; trusted_only withholds such text", "",
-	"github_get_repo lists the labels", "`gh label list` lists the labels",
-	"when ci_get_status shows", "when `gh run view` shows",
-	"Commit to the branch, or comment there.", "Change it with `gh pr edit`.",
-	"Ask a person to mark it ready.", "Use `gh pr ready` first.",
-	"Ask a person to close it.", "Use `gh pr close`.",
-	"Comment without edit_last.", "Leave out --edit-last, or add --create-if-none.",
-	"Add state: open to reopen it.", "Use `gh pr reopen` first.",
-	"read them with github_get_file at the head", "read them after `gh pr checkout`",
-)
-
 // refusal is a call that was denied, failed or is held.
 type refusal struct{ *api.CallResult }
 
@@ -48,12 +32,6 @@ func (r refusal) Error() string { return inGhTerms.Replace(r.GetText()) }
 func isHeld(err error) bool {
 	r, ok := errors.AsType[refusal](err)
 	return ok && r.GetDecision() == decisionHeld
-}
-
-// refusedWith tells apart causes that share a rule.
-func refusedWith(err error, words string) bool {
-	r, ok := errors.AsType[refusal](err)
-	return ok && strings.Contains(r.GetText(), words)
 }
 
 // call is the only way in which a command reaches GitHub, apart from git. It never repeats a call.

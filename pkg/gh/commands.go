@@ -16,7 +16,7 @@ func (s *session) commands() *cobra.Command {
 	versionLine := fmt.Sprintf("gh version %s (a subset, by repoward %s)", followedVersion, version.String())
 	root := group("gh", "Work with GitHub through repowardd. Exits 0 when done, 1 when denied or failed, and 8 when held for approval or while checks are pending.",
 		s.inRepo(group("pr", "Pull requests", s.prView(), s.prList(), s.prDiff(), s.prChecks(), aliased(s.prCheckout("checkout"), "co"), s.prCreate(),
-			s.prEdit(), s.prReady(), s.comment(pullOperand, s.pull), s.prReview(), s.prClose(), s.prReopen(), s.prMerge())),
+			s.prEdit(), s.prReady(), s.comment(pullOperand, s.checkedPull), s.prReview(), s.prClose(), s.prReopen(), s.prMerge())),
 		s.inRepo(group("issue", "Issues", s.issueView(), s.issueList(), s.issueCreate(), s.comment(issueOperand, s.firstIssue), s.issueEdit(), s.issueClose())),
 		s.inRepo(group("run", "Workflow runs", s.runList(), s.runView(), s.runWatch(), s.runRerun())),
 		s.inRepo(group("label", "Labels", s.labelList())),
@@ -65,12 +65,18 @@ func command(usage, about string, most int) *cobra.Command {
 	return &cobra.Command{Use: usage, Short: about, Args: func(cmd *cobra.Command, args []string) error {
 		switch required := operands != "" && operands[0] != '['; {
 		case required && len(args) == 0:
-			return fmt.Errorf("an argument is missing\nUsage: %s", cmd.UseLine())
+			return fmt.Errorf("an argument is missing: give the %s\nUsage: %s", operandWords(operands), cmd.UseLine())
 		case most != anyNumber && len(args) > most:
 			return fmt.Errorf("unexpected argument %q; quote any value that has spaces\nUsage: %s", args[most], cmd.UseLine())
 		}
 		return nil
 	}}
+}
+
+// operandWords turns "{<number> | <url>} [<more>]" into "number or url".
+func operandWords(operands string) string {
+	required, _, _ := strings.Cut(operands, " [")
+	return strings.NewReplacer("{", "", "}", "", "<", "", ">", "", "|", "or").Replace(required)
 }
 
 func running(cmd *cobra.Command, run func(args []string) error) *cobra.Command {

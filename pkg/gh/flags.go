@@ -68,7 +68,7 @@ func (s *session) bodyFlags(cmd *cobra.Command) func() (*string, error) {
 	}
 }
 
-// readFile reads text from a file, or for "-" from standard input.
+// readFile reads text from a file, or for "-" from standard input. It drops a byte order mark, and CRLF becomes LF.
 func (s *session) readFile(path string) (string, error) {
 	from := s.Stdin
 	if path != "-" {
@@ -88,5 +88,5 @@ func (s *session) readFile(path string) (string, error) {
 	case !utf8.Valid(text):
 		return "", fmt.Errorf("%s is not UTF-8 text", path)
 	}
-	return string(text), nil
+	return strings.ReplaceAll(strings.TrimPrefix(string(text), "\ufeff"), "\r\n", "\n"), nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 )
 
@@ -39,16 +40,41 @@ type localBranch struct {
 	name, local, commit string
 }
 
-func (s *session) readBranch() (localBranch, error) {
-	listed, err := s.git("for-each-ref", "--points-at=HEAD", "refs/heads",
-		"--format=%(HEAD)%00%(refname:lstrip=2)%00%(objectname)%00%(push)%00%(push:remotename)")
+// listedRef is a branch, local or remote-tracking, that is at HEAD's commit.
+type listedRef struct {
+	isCurrent                                                  bool
+	name, commit, target, push, pushRemote, upstream, mergeRef string
+}
+
+func (s *session) refsAtHead() (refs []listedRef, err error) {
+	listed, err := s.git("for-each-ref", "--points-at=HEAD", "refs/heads", "refs/remotes",
+		"--format=%(HEAD)%00%(refname)%00%(objectname)%00%(symref)%00%(push)%00%(push:remotename)%00%(upstream)%00%(upstream:remoteref)")
 	for line := range strings.SplitSeq(listed, "\n") {
-		if parts := strings.Split(line, "\x00"); len(parts) == 5 && parts[0] == "*" {
-			pushedAs := strings.TrimPrefix(parts[3], "refs/remotes/"+parts[4]+"/")
-			return localBranch{cmp.Or(pushedAs, parts[1]), parts[1], parts[2]}, nil
+		if f := strings.Split(line, "\x00"); len(f) == 8 {
+			refs = append(refs, listedRef{f[0] == "*", f[1], f[2], f[3], f[4], f[5], f[6], f[7]})
 		}
 	}
-	return localBranch{}, fmt.Errorf("could not determine the current branch: %w", cmp.Or(err, errors.New("not on any branch")))
+	return refs, err
+}
+
+func (s *session) readBranch() (localBranch, error) {
+	refs, err := s.refsAtHead()
+	at := slices.IndexFunc(refs, func(ref listedRef) bool { return ref.isCurrent })
+	if at < 0 {
+		return localBranch{}, fmt.Errorf("could not determine the current branch: %w", cmp.Or(err, errors.New("not on any branch")))
+	}
+	current := refs[at]
+	local, remote := strings.TrimPrefix(current.name, "refs/heads/"), "refs/remotes/"+current.pushRemote+"/"
+	name := cmp.Or(strings.TrimPrefix(current.push, remote), local)
+	isPushedTo := func(tracking string) bool {
+		return strings.HasPrefix(tracking, "refs/remotes/") && slices.ContainsFunc(refs, func(ref listedRef) bool { return ref.name == tracking })
+	}
+	// An upstream that is at another commit, or is the remote's default branch, is only where the work started.
+	isDefault := slices.ContainsFunc(refs, func(ref listedRef) bool { return ref.target == current.upstream })
+	if !isPushedTo(remote+name) && isPushedTo(current.upstream) && !isDefault {
+		name = strings.TrimPrefix(current.mergeRef, "refs/heads/")
+	}
+	return localBranch{name, local, current.commit}, nil
 }
 
 // branchSetting returns "" for one that is not set.

@@ -164,16 +164,23 @@ func (c *checksCommand) await(repo repository, sha string, pull *result.Pull) (s
 	} else if c.required {
 		q.args["base"] = pull.BaseRef
 	}
-	if c.watch {
-		q.args["wait_seconds"], q.args["wait_for_all"] = waitSeconds, !c.failFast
-	}
-	err = c.poll(*c.interval, func() (bool, error) {
+	ask := func() (done bool, err error) {
 		found, err := c.read(repo, q)
 		if state = checksOf(found); err == nil && c.required {
 			state, err = state.required()
 		}
-		return !c.watch || state.verdict != "pending" && (c.failFast || !state.has("pending")), err
-	})
+		return state.verdict != "pending" && (c.failFast || !state.has("pending")), err
+	}
+	// The first call does not wait, so that the reason for a wait is told at once.
+	if done, err := ask(); err != nil || !c.watch || done && len(state.rows) > 0 {
+		return state, err
+	} else if done {
+		c.sayf("No checks yet at %.7s. Waiting up to %d seconds for CI to start, and then until it has finished.", sha, waitSeconds)
+	} else {
+		c.sayf("Checks are pending at %.7s. Waiting until they have finished, with no time limit.", sha)
+	}
+	q.args["wait_seconds"], q.args["wait_for_all"] = waitSeconds, !c.failFast
+	err = c.poll(*c.interval, ask)
 	return state, err
 }
 

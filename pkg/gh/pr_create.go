@@ -76,10 +76,17 @@ func (c *createCommand) run() error {
 	if err == nil {
 		err = c.create(repo, args)
 	}
-	if refusedWith(err, "Branch "+head+" does not exist. ") {
-		return errPushFirst(head)
+	if refusedWith(err, saysNoBranch) {
+		return c.errNotPushed(head, local)
 	}
 	return err
+}
+
+func (c *createCommand) errNotPushed(head string, local localBranch) error {
+	if head != local.name && !c.hasBranch(head) {
+		return fmt.Errorf("there is no branch %s here, on GitHub or in a held push. Check the name given to --head", head)
+	}
+	return fmt.Errorf("branch %s is neither on GitHub nor in a held push. Push first: git push -u origin %[1]s", head)
 }
 
 func errPushFirst(branch string) error {
@@ -135,9 +142,14 @@ func (c *createCommand) create(repo repository, args object) error {
 
 // fromCommits words a pull request as gh's --fill does.
 func (c *createCommand) fromCommits(repo repository, head string, local localBranch) (title, body string, err error) {
-	base, tip := c.base, "refs/heads/"+head
+	base, tip, tracking := c.base, "refs/heads/"+head, "refs/remotes/"+c.remoteOf(repo)+"/"
 	if head == local.name {
 		tip = local.commit
+	} else if !c.hasBranch(head) {
+		tip = tracking + head
+		if _, err := c.git("show-ref", "--verify", tip); err != nil {
+			return "", "", fmt.Errorf("there is no branch %s here to take the commits from. Check its name, fetch it, or give --title and --body", head)
+		}
 	}
 	if base == "" {
 		found, err := c.read(repo, query{tool: "github_get_repo", args: object{"view": "details"}, lookup: true})
@@ -146,7 +158,7 @@ func (c *createCommand) fromCommits(repo repository, head string, local localBra
 		}
 		base = orZero(found.one(result.KindRepo).Repo).DefaultBranch
 	}
-	log, err := c.git("log", "-z", "--reverse", "--no-show-signature", "--format=%s%n%b", "refs/remotes/"+c.remoteOf(repo)+"/"+base+".."+tip, "--")
+	log, err := c.git("log", "-z", "--reverse", "--no-show-signature", "--format=%s%n%b", tracking+base+".."+tip, "--")
 	if err != nil || log == "" {
 		return "", "", fmt.Errorf("could not find any commits between %s and %s. Fetch the base, or give --title and --body", base, head)
 	}

@@ -46,7 +46,11 @@ func (s *session) prEdit() *cobra.Command {
 		if len(changes)+len(*add)+len(*remove) == 0 {
 			return errors.New("--title, --body, --body-file, --add-reviewer, --add-label or --remove-label is required, since nothing prompts")
 		}
-		t, err := s.pull(args)
+		find := s.checkedPull
+		if len(changes) > 0 { // the update comes first, and refuses an issue
+			find = s.pull
+		}
+		t, err := find(args)
 		if err != nil {
 			return err
 		}
@@ -120,7 +124,7 @@ func (s *session) comment(operand string, find func(args []string) (thread, erro
 		}
 		if *editLast {
 			_, err = s.writeAndLink(t.repo, "github_comment", t.with(object{"body": body, "edit_last": true}))
-			if !*orCreate || !refusedWith(err, "has written no comment") {
+			if !*orCreate || !refusedWith(err, saysNoComment) {
 				return err
 			}
 		}

@@ -40,6 +40,7 @@ var pullFields = withTopicFields(func(p *pullData) result.Topic { return p.Topic
 	"mergeable":           (*pullData).mergeable,
 	"mergedAt":            func(p *pullData) any { return stamp(p.MergedAt) },
 	"mergedBy":            (*pullData).mergedBy,
+	"reviewDecision":      func(p *pullData) any { return p.reviewDecision() },
 	"reviewRequests":      (*pullData).reviewRequests,
 	"reviews":             func(p *pullData) any { return each(p.reviews, reviewJSON) },
 	"statusCheckRollup":   func(p *pullData) any { return each(p.checks, rollupJSON) },
@@ -55,7 +56,7 @@ func (s *session) complete(p *pullData, e *export[*pullData], inList bool) error
 	}
 	var views []string
 	for view, wanted := range map[string]bool{
-		"comments": e.wants("comments"), "reviews": e.wants("reviews", "latestReviews"), "commits": e.wants("commits"), "checks": e.wants("statusCheckRollup"),
+		"comments": e.wants("comments"), "reviews": e.wants("reviews", "latestReviews", "reviewDecision"), "commits": e.wants("commits"), "checks": e.wants("statusCheckRollup"),
 		"files": e.wants("files") || p.FromFork && e.wants("headRefName", "headRepository", "headRepositoryOwner"),
 	} {
 		if wanted {
@@ -86,7 +87,7 @@ func (s *session) complete(p *pullData, e *export[*pullData], inList bool) error
 }
 
 func (p *pullData) json(e *export[*pullData]) object {
-	return e.pick(p, p.withheld || p.files.Withheld)
+	return e.pick(p, p.withheld || p.files.Withheld || e.wants("reviewDecision") && p.reviewDecision() == "" && anyWithheld(p.reviews))
 }
 
 func (p *pullData) headRepo() string {
@@ -99,18 +100,6 @@ func (p *pullData) headRepo() string {
 func repoNameJSON(fullName string) object {
 	_, name, _ := strings.Cut(fullName, "/")
 	return object{"name": name, "nameWithOwner": fullName}
-}
-
-// latestReviews has the last of each person but the author, and any that are withheld.
-func (p *pullData) latestReviews() (latest []result.Item) {
-	for _, item := range p.reviews {
-		if author := orZero(item.Review).Author; item.Withheld || author != p.Author {
-			latest = append(slices.DeleteFunc(latest, func(earlier result.Item) bool {
-				return !item.Withheld && !earlier.Withheld && earlier.Review.Author == author
-			}), item)
-		}
-	}
-	return latest
 }
 
 func (p *pullData) mergeCommit() any {

@@ -23,15 +23,16 @@ func (s *session) prView() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if e.wantsOnly("number", "url", "headRefOid") { // none is anybody's text, so no label is needed
-			q := t.view("details")
-			q.lookup = true
-			found, err := s.read(t.repo, q)
+		if e.wantsOnly("number", "url", "headRefOid", "reviewDecision") { // none is the author's text, so no label is needed
+			found, err := s.lookUp(t)
 			if err != nil {
 				return err
 			}
-			p := &pullData{}
+			p := &pullData{repo: t.repo}
 			p.Number, p.URL, p.HeadSHA = t.number, found.first.GetUrl(), found.first.GetSha()
+			if err := s.complete(p, e, false); err != nil {
+				return err
+			}
 			return e.print(s, p.json(e))
 		}
 		views := []string{"details"}

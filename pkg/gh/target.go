@@ -59,6 +59,22 @@ func (s *session) pull(args []string) (thread, error) {
 	return s.pullFrom(repo, given)
 }
 
+// checkedPull is pull for the tools that would also write to an issue. One that is found by its branch needs no check.
+func (s *session) checkedPull(args []string) (thread, error) {
+	t, err := s.pull(args)
+	if err == nil && len(args) > 0 && (numberSyntax.MatchString(args[0]) || threadURL.MatchString(args[0])) {
+		_, err = s.lookUp(t)
+	}
+	return t, err
+}
+
+// lookUp reads a pull request without setting the untrusted label.
+func (s *session) lookUp(t thread) (answer, error) {
+	q := t.view("details")
+	q.lookup = true
+	return s.read(t.repo, q)
+}
+
 // ownBranch reads BRANCH or OWNER:BRANCH.
 func (r repository) ownBranch(given string) (string, error) {
 	owner, branch, hasOwner := strings.Cut(given, ":")

@@ -72,7 +72,6 @@ var insteadOfFlag = map[string]string{
 // insteadOfField does the same for JSON fields.
 var insteadOfField = map[string]string{
 	"closingIssuesReferences": ". Look for them in body.",
-	"reviewDecision":          ". Use latestReviews and mergeStateStatus.",
 	"reviewThreads":           ". Use `gh api repos/{owner}/{repo}/pulls/N/comments`.",
 }
 
