@@ -12,18 +12,21 @@ import (
 	"os/signal"
 	"syscall"
 
+	"google.golang.org/grpc/status"
+
 	"github.com/repoward/repoward/pkg/api"
 	"github.com/repoward/repoward/pkg/gateway"
 	"github.com/repoward/repoward/pkg/layout"
 	"github.com/repoward/repoward/pkg/page"
+	"github.com/repoward/repoward/pkg/relay"
 	"github.com/repoward/repoward/pkg/version"
 )
 
 const usage = `Usage: repoward-gateway --listen ADDR [flags]
 
-Serves the approval page at the policy's gateway.url. It holds no credential and
-no state; repowardd checks all that it relays. Run it as an OS user of its own,
-listed in the policy under gateway.users.
+Serves the approval page and remote jobs at the policy's gateway.url. It holds no
+credential and no state; repowardd checks all that it relays. Run it as an OS user
+of its own, listed in the policy under gateway.users.
 
 Flags:
   --listen ADDR         HOST:PORT, or the path of a Unix socket. Without TLS,
@@ -97,7 +100,12 @@ func serve(ctx context.Context, c config, log *slog.Logger) error {
 		return fmt.Errorf("--admin-socket: %w", err)
 	}
 	defer admin.Close()
-	server := gateway.Server{Handler: page.New(api.NewGatewayServiceClient(admin)), Log: log}
+	jobs, err := relay.New(c.adminSocket, c.agentSocket, page.New(api.NewGatewayServiceClient(admin)))
+	if err != nil {
+		return err
+	}
+	defer jobs.Close()
+	server := gateway.Server{Handler: jobs, Log: log}
 	if c.certFile != "" {
 		if server.Certificate, err = gateway.LoadCertificate(c.certFile, c.keyFile, log); err != nil {
 			return err
@@ -110,6 +118,8 @@ func serve(ctx context.Context, c config, log *slog.Logger) error {
 	// The page says so too, and serves as soon as the daemon is back.
 	if err := api.Await(ctx, admin, c.adminSocket); err != nil {
 		log.Warn("cannot reach repowardd yet", "socket", c.adminSocket, "error", err)
+	} else if _, err := api.NewGatewayServiceClient(admin).GatewayInfo(ctx, &api.GatewayInfoRequest{}); err != nil {
+		log.Warn("repowardd refuses to serve the gateway", "socket", c.adminSocket, "error", status.Convert(err).Message())
 	}
 	return server.Serve(ctx, listener)
 }

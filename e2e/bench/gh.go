@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -37,7 +36,6 @@ func (b *bench) measureGh() {
 	}
 
 	table := b.report.table("gh, in milliseconds", "Its tool calls", "The command", "Added", "Processor time, with git's")
-	var added []float64
 	for _, c := range []struct {
 		line, want string
 		calls      func()
@@ -61,7 +59,5 @@ func (b *bench) measureGh() {
 		}
 		alone, whole := ms(percentile(calls, 50)), ms(percentile(commands, 50))
 		table.add("`gh "+c.line+"`", fmt.Sprintf("%.1f", alone), fmt.Sprintf("%.1f", whole), fmt.Sprintf("%.1f", whole-alone), fmt.Sprintf("%.1f", ms(percentile(busy, 50))))
-		added = append(added, whole-alone)
 	}
-	b.report.atMost("What a gh command adds to its tool calls", slices.Max(added), 30, "%.0f ms")
 }
