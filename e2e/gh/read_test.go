@@ -181,8 +181,8 @@ func TestChecksAndRunsExitAsTheirCIDoes(t *testing.T) {
 func TestWatchingSaysAtOnceWhatItWaitsFor(t *testing.T) {
 	w := start(t, contributor)
 	w.openPull()
-	const firstWords = `: >../said; gh pr checks --watch 2>../said &
-		for i in $(seq 200); do [ -s ../said ] || sleep 0.1; done; kill $!; cat ../said`
+	const firstWords = `: >said; gh pr checks --watch 2>said &
+		for i in $(seq 200); do [ -s said ] || sleep 0.1; done; kill $!; cat said`
 	w.ends(0, firstWords, "No checks yet", "up to 45 seconds")
 	w.Web.AddRun(fakegithub.Run{Branch: "agent/fix", Jobs: []fakegithub.Job{{Name: "test", Status: "in_progress"}}})
 	w.ends(0, firstWords, "Checks are pending", "no time limit")

@@ -14,7 +14,7 @@ func TestNoPullRequestCommandWritesToAnIssue(t *testing.T) {
 		"edit 1 --add-label bug", "edit 1 --remove-label question", "edit 1 -t x --add-label bug", "edit 1 --add-reviewer maya",
 		"close 1 -c x", "reopen 1 -c x", "ready 1", "review 1 -c -b x", "merge 1 -s",
 	} {
-		t.Log(w.ends(1, "gh pr "+line, "github.not_found", "pull request #1").Stderr)
+		w.ends(1, "gh pr "+line, "github.not_found", "pull request #1")
 	}
 	if w.WantSent(); len(w.pending()) > 0 {
 		t.Errorf("these are held: %v", w.pending())
