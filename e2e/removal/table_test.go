@@ -276,4 +276,9 @@ var removals = []removal{
 	// Pages of a diff.
 	{"kept files of another head", "pkg/github/changes.go", "listed.IsZero() || listed == pull.HeadSHA()", "true", toolTests},
 	{"a diff's cursor after a push", "pkg/tools/page_cursor.go", " || c.after != Entry{}", "", toolTests},
+
+	// gh's look-ups.
+	{"gh: an issue's number", "pkg/gh/target.go", "_, err = s.lookUp(t)", "", "./e2e/gh -run TestNoPullRequestCommandWrites"},
+	{"gh: a withheld review", "pkg/gh/pr_reviews.go", " && !anyWithheld(p.reviews)", "", "./e2e/gh -run TestTheReviewDecision"},
+	{"gh: an outsider's approval", "pkg/gh/pr_reviews.go", " && slices.Contains(insiders, review.Association)", "", "./e2e/gh -run TestTheReviewDecision"},
 }

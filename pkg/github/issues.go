@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -60,7 +61,13 @@ func (r *Repo) searchQuery(terms string) url.Values {
 
 // SearchIssues searches issues and pull requests.
 func (r *Repo) SearchIssues(ctx context.Context, terms string) (Hits[Issue], error) {
-	found, _, err := get[Hits[Issue]](ctx, r, "the search", "search/issues", r.searchQuery(terms))
+	terms, order, err := cutSort(terms)
+	if err != nil {
+		return Hits[Issue]{}, err
+	}
+	query := r.searchQuery(terms)
+	maps.Copy(query, order)
+	found, _, err := get[Hits[Issue]](ctx, r, "the search", "search/issues", query)
 	if err != nil {
 		return Hits[Issue]{}, err
 	}
