@@ -126,7 +126,7 @@ func TestASearchNamesWhoStandsBehindACallThatOnlyWaited(t *testing.T) {
 	commit := rig.Decode[calls.Call](r.Operate("audit", "search", "--json", "--tool", "github_commit_files"))
 	pull := rig.Decode[calls.Call](r.Operate("audit", "search", "--json", "--tool", "github_create_pull_request", "--decision", "approved"))
 	if !strings.HasSuffix(commit.URL, "/acme/web/commit/"+r.Web.Head("agent/a")) || pull.Approver != commit.Approver || pull.Via != calls.ViaStack ||
-		pull.Target.String() != "agent/a #1" || !strings.HasSuffix(pull.URL, "/pull/1") {
+		pull.String() != "agent/a #1" || !strings.HasSuffix(pull.URL, "/pull/1") {
 		t.Errorf("found %+v and %+v", commit, pull)
 	}
 }

@@ -124,11 +124,12 @@ func (w *world) drawSeries(d dice, s *scope, r *repo) (series []call) {
 			"branch": branch, "message": w.text(unsent, r, "message"), "files": []any{arguments{"path": path, "content": w.file(unsent, r)}},
 		})
 	}
-	if d.chance(40) {
+	switch {
+	case d.chance(40):
 		series = w.pushes(s, r, branch, path, 2+d.IntN(2))
-	} else if isNew {
+	case isNew:
 		series = append(series, w.newCall(s, r, "github_create_branch", arguments{"branch": branch}), commit())
-	} else {
+	default:
 		series = append(series, commit(), commit())
 	}
 	if d.chance(50) {

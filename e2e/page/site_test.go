@@ -44,7 +44,7 @@ func newSite(t *testing.T) *site {
 
 // enrol returns the link that it used up.
 func (s *site) enrol() string {
-	s.browser.t.Helper()
+	s.t.Helper()
 	link := rig.Decode[struct{ URL string }](s.Operate("passkey", "invite", "maya", "--json")).URL
 	s.open(link)
 	s.sees("as maya")

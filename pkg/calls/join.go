@@ -74,9 +74,10 @@ func (c *Call) followHeld(r audit.Record) (over bool) {
 			c.Outcome, c.Reason = Denied, r.Detail
 		}
 	case audit.PhaseSystem:
-		if r.Rule == audit.EventHeldVoid {
+		switch r.Rule {
+		case audit.EventHeldVoid:
 			c.Outcome, c.Approver, c.Via, c.Decided = Void, r.DecidedBy, ViaStack, &r.TS
-		} else if r.Rule == audit.EventHeldExpired {
+		case audit.EventHeldExpired:
 			c.Outcome, c.Decided = Expired, cmp.Or(c.Decided, &r.TS)
 		}
 	case audit.PhaseOutcome:

@@ -74,6 +74,7 @@ func colourFile(ctx context.Context, file *File, found chan<- colouredLine) {
 			after = append(after, line)
 		case Removed:
 			before, removes = append(before, line), true
+		case Note:
 		}
 	}
 	flush()

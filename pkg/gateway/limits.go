@@ -49,6 +49,7 @@ func (s *shares) track(conn net.Conn, state http.ConnState) {
 		if s.open[network]--; s.open[network] == 0 {
 			delete(s.open, network)
 		}
+	case http.StateActive, http.StateIdle:
 	}
 }
 

@@ -43,6 +43,7 @@ func (c *callers) track(conn net.Conn, state http.ConnState) {
 			c.dropUnknown(oldest)
 			go oldest.Close() // TLS may wait to say goodbye
 		}
+	case http.StateActive, http.StateIdle:
 	case http.StateClosed, http.StateHijacked:
 		if run, known := c.runOf[conn]; known {
 			delete(c.runOf, conn)

@@ -40,7 +40,7 @@ func (c checkRow) bucket() string {
 	switch c.State {
 	case "skipped", "neutral":
 		return "skipping"
-	case "cancelled": //nolint:misspell // GitHub's spelling
+	case "cancelled":
 		return "cancel"
 	}
 	return map[string]string{"success": "pass", "failure": "fail", "pending": "pending"}[c.Verdict]

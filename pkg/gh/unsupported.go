@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,7 @@ import (
 const (
 	askAPerson   = "Ask a person to do it."
 	noLogin      = "No login is needed: repowardd holds the credential, and `gh auth status` shows what you may do."
-	giveTheText  = "Nothing prompts. Give the text with --body or --body-file."
+	giveTheText  = "Nothing prompts. Give the text with --body or --body-file"
 	commentOnIt  = "Say it in a comment, with `gh issue comment`, or ask a person."
 	defaultMerge = "The commit is worded by the repository's settings, from the pull request. Change that with `gh pr edit`."
 )
@@ -76,7 +77,7 @@ var insteadOfField = map[string]string{
 }
 
 func unsupportedCommand(parent *cobra.Command, args []string) error {
-	words := append(strings.Fields(parent.CommandPath())[1:], args...)
+	words := slices.Concat(strings.Fields(parent.CommandPath())[1:], args)
 	if words = words[:min(len(words), 2)]; len(words) == 2 && strings.HasPrefix(words[1], "-") {
 		words = words[:1]
 	}

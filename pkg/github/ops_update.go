@@ -88,6 +88,7 @@ func (op updatePull) Footprint() effect.Footprint {
 		f.Update.Reviewers = op.Reviewers
 	case effect.UpdateReady:
 		f.Update.Head = op.Pull.HeadSHA()
+	default:
 	}
 	return f
 }

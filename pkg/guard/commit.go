@@ -57,12 +57,13 @@ func (c *call) intend() (*ledger.Permit, Result) {
 	event := state.Intended{Write: state.Write{
 		Call: c.logged(), Labels: *c.facts.Labels, Writer: c.writer(), Public: c.facts.Repo.Visibility == policy.Public, Done: c.proposal.Done, Files: c.proposal.Files,
 	}}
-	if c.held != nil {
+	switch {
+	case c.held != nil:
 		event.Approver, event.Write.Approval = c.approver(), c.held.ID
 		event.Write.Writer = c.held.Writer
-	} else if c.verdict.Waiver == policy.WaiverUnattended {
+	case c.verdict.Waiver == policy.WaiverUnattended:
 		event.Write.Drew = c.facts.Change.Effects.Answer.Kind
-	} else if c.verdict.Waiver == policy.WaiverThreads {
+	case c.verdict.Waiver == policy.WaiverThreads:
 		event.Write.Drew, event.Write.DrewOn = c.facts.Change.Effects.Answer.Kind, c.thread()
 	}
 	intent := Result{Result: state.Result{Decision: policy.Allow}, Approval: event.Write.Approval}

@@ -46,6 +46,7 @@ func (r *review) examineUpdate(ctx context.Context, f effect.Footprint) error {
 		return r.examineReady(ctx, f)
 	case effect.UpdateResolve:
 		return r.showResolved(ctx, f)
+	case effect.UpdateClose, effect.UpdateReopen, effect.UpdateNothing: // the summary says it all
 	}
 	return nil
 }

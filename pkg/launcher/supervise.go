@@ -41,8 +41,10 @@ func Supervise(ctx context.Context, command *exec.Cmd, signals <-chan os.Signal)
 	if len(signals) > 0 {
 		return signalled(<-signals), nil
 	}
-	if ctx.Err() != nil { // Interrupted before signals were caught.
+	select {
+	case <-ctx.Done(): // Interrupted before signals were caught.
 		return signalled(syscall.SIGINT), nil
+	default:
 	}
 	if err := command.Start(); err != nil {
 		return CannotExecute(err)

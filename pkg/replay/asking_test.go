@@ -32,8 +32,8 @@ func branch(w *world) guardtest.Result {
 	return w.Call("github_create_branch", w.Web, args{"branch": "agent/x"})
 }
 
-func commit(w *world, text string) guardtest.Result {
-	return w.Call("github_commit_files", w.Web, args{"branch": "agent/x", "message": "Fix", "files": []args{{"path": "notes.txt", "content": text}}})
+func commit(w *world) guardtest.Result {
+	return w.Call("github_commit_files", w.Web, args{"branch": "agent/x", "message": "Fix", "files": []args{{"path": "notes.txt", "content": "one"}}})
 }
 
 func afterOwnLog(w *world) {
@@ -45,13 +45,13 @@ func afterOwnLog(w *world) {
 func followedUp(w *world) {
 	readOutsider(w)
 	_, _ = w.Guard.Approve(context.Background(), guardtest.Operator, string(branch(w).Approval), time.Hour)
-	commit(w, "one").Allowed()
+	commit(w).Allowed()
 }
 
 func stack(w *world) {
 	readOutsider(w)
 	branch(w)
-	commit(w, "one")
+	commit(w)
 }
 
 func triage(w *world) {
@@ -108,7 +108,7 @@ func TestAskingLess(t *testing.T) {
 			want: []string{"allow", heldUntrusted + " > approval_required tools.require_approval", heldUntrusted + " > approval_required approvals.behind"},
 		},
 		"a write that may now stand behind another": {
-			after: bot("require_approval: [github_create_branch]"), play: func(w *world) { branch(w); commit(w, "one") },
+			after: bot("require_approval: [github_create_branch]"), play: func(w *world) { branch(w); commit(w) },
 			want: []string{"allow > approval_required tools.require_approval", "allow > ? the log cannot say whether a held call"},
 		},
 		"a void call no longer waits": {
@@ -116,7 +116,7 @@ func TestAskingLess(t *testing.T) {
 			play: func(w *world) {
 				readOutsider(w)
 				first := branch(w)
-				commit(w, "one")
+				commit(w)
 				_, _ = w.Guard.Deny(context.Background(), guardtest.Operator, string(first.Approval), "")
 				w.Call("github_get_repo", w.Vault, nil)
 				w.Comment(w.Vault, "x")

@@ -39,11 +39,12 @@ func (c *call) decideWrite(s *scope) {
 // change returns what the write would send. For one that was never planned, that is what its arguments announce.
 func (c *call) change() *policy.Change {
 	change := cmp.Or(c.in.Facts.Change, &policy.Change{Effects: &c.req.Effects, Branch: &policy.BranchFacts{}})
-	if c.in.Facts.Change == nil && (!c.req.Branch.IsZero() || c.req.Merges || c.Tool == "ci_rerun_failed_jobs") {
+	switch unplanned := c.in.Facts.Change == nil; {
+	case unplanned && (!c.req.Branch.IsZero() || c.req.Merges || c.Tool == "ci_rerun_failed_jobs"):
 		c.lack("the write was never planned, so the log lacks its branch's protection and its files")
-	} else if c.in.Facts.Change == nil && c.changesPull() {
+	case unplanned && c.changesPull():
 		c.lack("the write was never planned, so the log does not say whose pull request it changes")
-	} else if change.Merge != nil && c.was.Reviewers == "" && c.basis.Reviewers != "" {
+	case change.Merge != nil && c.was.Reviewers == "" && c.basis.Reviewers != "":
 		c.lack("the pull request's reviews were never fetched")
 	}
 	return change

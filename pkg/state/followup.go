@@ -102,7 +102,7 @@ func (e FollowedUp) apply(s *State, at Moment) error {
 	if s.Held == nil || s.Held.Status != Done || s.WhyNoFollowUp(at.Now) != "" {
 		return ErrOutOfTurn
 	}
-	others := slices.DeleteFunc(s.Scope.Live(at.Now), func(f FollowUp) bool { return f.Key() == e.FollowUp.Key() })
-	s.Scope.FollowUps = append(others, e.FollowUp)
+	replaced := func(f FollowUp) bool { return f.Key() == e.FollowUp.Key() }
+	s.Scope.FollowUps = append(slices.DeleteFunc(s.Scope.Live(at.Now), replaced), e.FollowUp)
 	return nil
 }

@@ -32,7 +32,7 @@ func addHeaders(ctx context.Context, report *Report, env *Env, pull *github.Pull
 		whole := diff.Status == "added" || from.find(ctx, before)
 		whole = (diff.Status == "removed" || to.find(ctx, after)) && whole && to.path == diff.Path && (diff.OldPath == "" || from.path == diff.OldPath)
 		lacksHunks := diff.Patch == "" && from.SHA != to.SHA && from.Size+to.Size > 0
-		changesType := from.Mode != "" && to.Mode != "" && from.Mode != to.Mode && !(from.Mode.IsFile() && to.Mode.IsFile()) // which git writes as two patches
+		changesType := from.Mode != "" && to.Mode != "" && from.Mode != to.Mode && (!from.Mode.IsFile() || !to.Mode.IsFile()) // which git writes as two patches
 		if !whole || lacksHunks || changesType {
 			diff.Partial, incomplete = true, incomplete+1
 		}

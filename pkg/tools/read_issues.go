@@ -28,13 +28,13 @@ func addIssue(report *Report, issue *github.Issue, aside string) *Item {
 }
 
 // withBody adds the body of an issue or pull request.
-func (it *Item) withBody(body string) *Item {
+func (it *Item) withBody(body string) {
 	if value := it.values[0]; value.Issue != nil {
 		value.Issue.Body = body
 	} else {
 		value.Pull.Body = body
 	}
-	return it.quote(markdown, body)
+	it.quote(markdown, body)
 }
 
 type getIssue struct {
