@@ -136,7 +136,7 @@ func (s *session) comment(operand string, find func(args []string) (thread, erro
 func requireBody(read func() (*string, error)) (string, error) {
 	body, err := read()
 	if err == nil && strings.TrimSpace(orZero(body)) == "" {
-		err = errors.New("a body is required, and cannot be blank. " + giveTheText)
+		err = errors.New("a body is required, and cannot be blank. Give it with --body or --body-file")
 	}
 	return orZero(body), err
 }

@@ -14,7 +14,7 @@ import (
 const (
 	askAPerson   = "Ask a person to do it."
 	noLogin      = "No login is needed: repowardd holds the credential, and `gh auth status` shows what you may do."
-	giveTheText  = "Nothing prompts. Give the text with --body or --body-file"
+	giveTheText  = "Nothing prompts. Give the text with --body or --body-file."
 	commentOnIt  = "Say it in a comment, with `gh issue comment`, or ask a person."
 	defaultMerge = "The commit is worded by the repository's settings, from the pull request. Change that with `gh pr edit`."
 )
