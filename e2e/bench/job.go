@@ -43,12 +43,14 @@ func (b *bench) measureJob() {
 	}
 	contenders := []contender{
 		{"go-github, plain", true, func(p project) steps { return plain(api, p) }, nil},
-		{"tree cached, 10 new files", false, warm, []int{1, 1, 5, 2, 9}},
-		{"tree cached, 10 replaced", true, warm, []int{1, 1, 5, 2, 9}},
-		{"cold, 10 new files", false, cold, []int{1, 2, 5, 2, 9}},
-		{"cold, 10 replaced", true, cold, []int{1, 2, 5, 2, 9}},
+		{"tree cached, 10 new files", false, warm, []int{1, 1, 3, 2, 7}},
+		{"tree cached, 10 replaced", true, warm, []int{1, 1, 3, 2, 7}},
+		{"cold, 10 new files", false, cold, []int{1, 2, 3, 2, 8}},
+		{"cold, 10 replaced", true, cold, []int{1, 2, 3, 2, 8}},
 	}
+	mostRatio := 0.50
 	if b.compare != "" {
+		mostRatio = 0.48
 		server := b.githubServer()
 		defer server.close()
 		contenders = slices.Insert(contenders, 0, contender{"github-mcp-server", true, func(p project) steps { return unguarded(server, p) }, nil})
@@ -68,7 +70,7 @@ func (b *bench) measureJob() {
 		}
 		within := !slices.ContainsFunc([]int{0, 1, 2, 3, whole}, func(step int) bool { return slow[i].rounds[step] > c.mostRounds[step] })
 		b.report.verdict("Round trips: "+c.name, "at most "+sum(c.mostRounds), sum(slow[i].rounds[:]), within)
-		b.report.atMost("Time of the job against "+contenders[0].name+": "+c.name, ratio, 0.65, "%.2f")
+		b.report.atMost("Time of the job against "+contenders[0].name+": "+c.name, ratio, mostRatio, "%.2f")
 	}
 }
 

@@ -150,7 +150,8 @@ func (d *Daemon) checkRepo(ctx context.Context, pattern string, credential githu
 	if toWrite := writesNeeded(d.Policy, listed); len(toWrite) > 0 {
 		checks = append(checks, checkWrite(ctx, repo, info, credential, toWrite))
 	}
-	return append(checks, checkRuleset(ctx, repo, info.DefaultBranch))
+	checks = append(checks, checkRuleset(ctx, repo, info.DefaultBranch))
+	return append(checks, d.checkSignatures(ctx, repo, info.DefaultBranch, credential)...)
 }
 
 func checkRuleset(ctx context.Context, repo *github.Repo, branch name.Branch) Check {

@@ -201,8 +201,15 @@ func (r *Repo) gitCommitJSON(c *git.Commit) object {
 		"node_id": nodeID("C", c.SHA), "message": messageOf(c), "parents": each(c.Parents, link),
 		"author": signatureJSON(c.Author), "committer": signatureJSON(c.Committer),
 		"tree":         object{"sha": c.Tree, "url": r.objectURL("tree", c.Tree)},
-		"verification": object{"verified": false, "reason": "unsigned", "signature": nil, "payload": nil, "verified_at": nil},
+		"verification": verificationJSON(c),
 	})
+}
+
+func verificationJSON(c *git.Commit) object {
+	if c.Signed {
+		return object{"verified": true, "reason": "valid", "signature": "a signature", "payload": "tree " + c.Tree, "verified_at": c.Committer.When.UTC()}
+	}
+	return object{"verified": false, "reason": "unsigned", "signature": nil, "payload": nil, "verified_at": nil}
 }
 
 func (c *call) getGitCommit() reply {
@@ -247,6 +254,7 @@ func (c *call) createCommit() reply {
 	author := in.Author.or(c.signature(c.opts.Login))
 	return created(c.repo.gitCommitJSON(store.PutCommit(git.Commit{
 		Tree: in.Tree, Parents: parents, Message: in.Message, Author: author, Committer: in.Committer.or(author),
+		Signed: c.opts.InstallationToken && in.Author == signatureInput{} && in.Committer == signatureInput{},
 	})))
 }
 

@@ -42,21 +42,25 @@ func (c *call) createRef() reply {
 	if !c.decode(&in) {
 		return badJSON()
 	}
-	parts := strings.SplitN(in.Ref, "/", 3)
+	return c.addRef(in.Ref, in.SHA)
+}
+
+func (c *call) addRef(name, sha string) reply {
+	parts := strings.SplitN(name, "/", 3)
 	nests := func(other string) bool {
-		return strings.HasPrefix(other, in.Ref+"/") || strings.HasPrefix(in.Ref, other+"/")
+		return strings.HasPrefix(other, name+"/") || strings.HasPrefix(name, other+"/")
 	}
 	switch {
 	case len(parts) < 3 || parts[0] != "refs":
 		return unprocessable("Reference name must start with 'refs/' and have at least two slashes.")
-	case !git.ValidRef(in.Ref) || objectID.MatchString(parts[2]) || strings.HasPrefix(parts[2], "refs/"):
-		return unprocessable(in.Ref + " is not a valid ref name.")
-	case c.repo.refs[in.Ref] != "":
+	case !git.ValidRef(name) || objectID.MatchString(parts[2]) || strings.HasPrefix(parts[2], "refs/"):
+		return unprocessable(name + " is not a valid ref name.")
+	case c.repo.refs[name] != "":
 		return unprocessable("Reference already exists")
 	case slices.ContainsFunc(c.repo.refsUnder(""), nests):
 		return unprocessable("Reference update failed")
 	}
-	return c.writeRef(in.Ref, in.SHA, created)
+	return c.writeRef(name, sha, created)
 }
 
 func (c *call) updateRef() reply {
@@ -83,7 +87,7 @@ func (c *call) writeRef(name, sha string, success func(any) reply) reply {
 	if store.Peel(sha) == nil || (strings.HasPrefix(name, branchPrefix) && store.Commits[sha] == nil) {
 		return unprocessable("Object does not exist")
 	}
-	if reason := c.repo.refusal(name); reason != "" {
+	if reason := c.repo.refusal(name, store.Commits[sha]); reason != "" {
 		return unprocessable(reason)
 	}
 	c.repo.setRef(name, sha, c.opts.Login)
@@ -105,11 +109,11 @@ func (c *call) deleteRef() reply {
 }
 
 // refusal says why the API may not create or move a ref; "" if it may.
-func (r *Repo) refusal(name string) string {
+func (r *Repo) refusal(name string, to *git.Commit) string {
 	if r.refs[name] == "" {
-		return r.refusalBy(name, stopCreation)
+		return r.refusalBy(name, slices.Concat(stopCreation, r.stopCommits(to)))
 	}
-	return r.refusalBy(name, stopUpdate)
+	return r.refusalBy(name, slices.Concat(stopUpdate, r.stopCommits(to)))
 }
 
 // refusalBy is refusal for a change that these types of rule stop.

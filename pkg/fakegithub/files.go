@@ -126,13 +126,14 @@ func (r *Repo) Paths(ref string) []string {
 type Commit struct {
 	SHA, Message, Author string
 	Parents              []string
+	Signed               bool
 }
 
 // Log lists the commits that ref reaches, newest first.
 func (r *Repo) Log(ref string) []Commit {
 	defer r.s.lock()()
 	return each(r.mustResolve(ref).Log(), func(c *git.Commit) Commit {
-		return Commit{c.SHA, messageOf(c), c.Author.Name, each(c.Parents, func(p *git.Commit) string { return p.SHA })}
+		return Commit{c.SHA, messageOf(c), c.Author.Name, each(c.Parents, func(p *git.Commit) string { return p.SHA }), c.Signed}
 	})
 }
 

@@ -142,7 +142,7 @@ func (r *Repo) decline(command *pushCommand, messages io.Writer) string {
 	case !r.store.Commits[command.next].Contains(r.tip(branch)):
 		stopping = stopRewrite
 	}
-	if violation := r.violationOf(branch, stopping); violation != "" {
+	if violation := r.violationOf(branch, slices.Concat(stopping, r.stopCommits(r.store.Commits[command.next]))); violation != "" {
 		fmt.Fprint(messages, "error: GH013: "+strings.Replace(violation, "\n", " for "+command.ref+".\n", 1))
 		return "push declined due to repository rule violations"
 	}

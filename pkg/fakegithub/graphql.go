@@ -17,9 +17,15 @@ var operations = map[string]func(*call) (object, *GraphQLError){
 	"reviewThreads": withVariables((*call).reviewThreads),
 	"updateRefs":    withVariables((*call).updateRefs),
 
+	"createRef":            withVariables((*call).createRefMutation),
+	"createCommitOnBranch": withVariables((*call).createCommitOnBranch),
+
 	"markPullRequestReadyForReview": withVariables((*call).markReady),
 	"resolveReviewThread":           withVariables((*call).resolveThread),
 }
+
+// sequences are the operations with several mutations. Each runs whether or not the one before it failed.
+var sequences = map[string][]string{"createRefAndCommit": {"createRef", "createCommitOnBranch"}}
 
 // GraphQLError is an error inside a 200. GitHub gives some no Type.
 type GraphQLError struct {
@@ -58,34 +64,51 @@ func (c *call) graphQL() reply {
 	if !c.decode(new(object)) {
 		return badJSON()
 	}
-	serve := operations[c.Operation]
-	if serve == nil {
-		return ok(object{"errors": []GraphQLError{{Message: "The fake has no operation named '" + c.Operation + "'."}}})
+	data, errs := object{}, []locatedError{}
+	for _, step := range c.steps() {
+		serve, field := operations[step], c.rootField(step)
+		if serve == nil {
+			return ok(object{"errors": []GraphQLError{{Message: "The fake has no operation named '" + step + "'."}}})
+		}
+		root, refusal := serve(c)
+		if data[field] = root; refusal != nil {
+			data[field], errs = nil, append(errs, locatedError{*refusal, []string{field}})
+		}
 	}
-	root, refusal := serve(c)
-	if refusal != nil {
-		return c.failedWith(*refusal)
+	if len(errs) > 0 {
+		return ok(object{"data": data, "errors": errs})
 	}
-	return ok(object{"data": object{c.rootField(): root}})
+	return ok(object{"data": data})
+}
+
+func (r *Request) steps() []string {
+	if steps := sequences[r.Operation]; steps != nil {
+		return steps
+	}
+	return []string{r.Operation}
 }
 
 // rootField relies on a mutation being named for its field.
-func (r *Request) rootField() string {
+func (r *Request) rootField(step string) string {
 	if r.isQuery {
 		return "repository"
 	}
-	return r.Operation
+	return step
 }
 
+type locatedError struct {
+	GraphQLError
+	Path []string `json:"path"`
+}
+
+// failedWith is the answer in which every root field is null, and the last has the errors.
 func (r *Request) failedWith(errs ...GraphQLError) reply {
-	type located struct {
-		GraphQLError
-		Path []string `json:"path"`
+	data, field := object{}, ""
+	for _, step := range r.steps() {
+		field = r.rootField(step)
+		data[field] = nil
 	}
-	return ok(object{
-		"data":   object{r.rootField(): nil},
-		"errors": each(errs, func(e GraphQLError) located { return located{e, []string{r.rootField()}} }),
-	})
+	return ok(object{"data": data, "errors": each(errs, func(e GraphQLError) locatedError { return locatedError{e, []string{field}} })})
 }
 
 // quotaExhausted is a 403, except in GraphQL.

@@ -30,7 +30,7 @@ func (c *call) updateRefs(in updateRefsVariables) (object, *GraphQLError) {
 		if update.BeforeOid != "" && update.BeforeOid != cmp.Or(c.repo.refs[update.Name], noObject) {
 			return nil, new(SomethingWentWrong)
 		}
-		refusal := c.repo.refusal(update.Name)
+		refusal := c.repo.refusal(update.Name, c.repo.store.Commits[update.AfterOid])
 		if update.AfterOid == noObject {
 			refusal = c.repo.refusalBy(update.Name, stopDeletion)
 		}

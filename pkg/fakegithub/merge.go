@@ -54,7 +54,7 @@ func (c *call) mergePull() reply {
 	in.Method = cmp.Or(in.Method, "merge")
 	i, p := c.issue, c.issue.pull
 	notAllowed := func(message string) reply { return failure(http.StatusMethodNotAllowed, message) }
-	switch violation := c.repo.violation(p.base); {
+	switch violation := c.repo.violation(p.base, p.headCommit); {
 	case !slices.Contains([]string{"merge", "squash", "rebase"}, in.Method):
 		return invalid("PullRequest", "merge_method", "merge_method must be merge, squash or rebase")
 	case !c.repo.mergeSettings.allows(in.Method):

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/repoward/repoward/pkg/fakegithub/internal/git"
 )
 
 // Ruleset is an active branch ruleset. Its branches are reported as
@@ -13,7 +15,8 @@ import (
 type Ruleset struct {
 	// Pattern names the branches; "*" is any text.
 	Pattern string
-	// Rules are types of rule, such as "pull_request". No commit is signed and no requirement is ever met.
+	// Rules are types of rule, such as "pull_request". "required_signatures" is met by the commits
+	// that GitHub signs. No other requirement is ever met, and "commit_message_pattern" refuses every new commit.
 	Rules []string
 	// Reason is what a refused write (422) or merge (405) is told.
 	Reason string
@@ -31,8 +34,8 @@ type ruleset struct {
 
 // The types of rule that refuse each change.
 var (
-	stopCreation = []string{"creation", "required_signatures", "required_status_checks", "required_deployments"}
-	stopMerge    = []string{"update", "required_signatures", "required_status_checks", "required_deployments", "merge_queue"}
+	stopCreation = []string{"creation", "required_status_checks", "required_deployments"}
+	stopMerge    = []string{"update", "required_status_checks", "required_deployments", "merge_queue"}
 	stopUpdate   = append([]string{"pull_request"}, stopMerge...)
 	stopRewrite  = append([]string{"non_fast_forward"}, stopUpdate...)
 	stopDeletion = []string{"deletion"}
@@ -60,8 +63,37 @@ func (r *Repo) rulesetsFor(branch string) []ruleset {
 	return filter(r.rulesets, func(set ruleset) bool { return set.branches.MatchString(branch) })
 }
 
-// violation is the message with which rulesets refuse a merge into branch, or "".
-func (r *Repo) violation(branch string) string { return r.violationOf(branch, stopMerge) }
+// stopCommits returns the types of rule that refuse those of tip's commits that no branch has.
+func (r *Repo) stopCommits(tip *git.Commit) []string {
+	if len(r.rulesets) == 0 || tip == nil {
+		return nil
+	}
+	return stopAdded(tip, each(r.branches(), r.tip)...)
+}
+
+// stopAdded returns the types of rule that refuse the commits that tip adds to the known ones.
+func stopAdded(tip *git.Commit, known ...*git.Commit) (rules []string) {
+	old := map[*git.Commit]bool{}
+	for _, head := range known {
+		for _, commit := range head.Log() {
+			old[commit] = true
+		}
+	}
+	for _, commit := range filter(tip.Log(), func(c *git.Commit) bool { return !old[c] }) {
+		if rules = append(rules, "commit_message_pattern"); !commit.Signed {
+			return append(rules, "required_signatures")
+		}
+	}
+	return rules
+}
+
+// violation is the message with which rulesets refuse to merge head into branch, or "".
+func (r *Repo) violation(branch string, head *git.Commit) string {
+	if len(r.rulesets) == 0 || r.tip(branch) == nil {
+		return ""
+	}
+	return r.violationOf(branch, slices.Concat(stopMerge, stopAdded(head, r.tip(branch))))
+}
 
 func (r *Repo) violationOf(branch string, stopping []string) string {
 	broken := filter(r.rulesetsFor(branch), func(set ruleset) bool {

@@ -97,16 +97,21 @@ func (r *Repo) findPosting(ctx context.Context, p state.Probe, postings []postin
 		return Sighting{}, err
 	}
 	for _, post := range slices.Backward(postings) {
-		// A credential that cannot ask who it is belongs to an App.
-		ours := post.author.Login == self || self == "" && post.author.Type == "Bot"
-		if ours && post.digest == p.Digest && !post.at.Before(p.Since) {
+		if post.author.isSelf(self) && post.digest == p.Digest && !post.at.Before(p.Since) {
 			return sighted(post.Landed), nil
 		}
 	}
 	if more {
-		return Sighting{}, Errorf(TooLarge, "There is too much on GitHub to look through for an earlier write. Ask a person to check.")
+		return Sighting{}, tooMuchToSearch()
 	}
 	return Sighting{}, nil
+}
+
+// isSelf takes the answer of Repo.Self. A credential that cannot ask who it is belongs to an App.
+func (u User) isSelf(self string) bool { return u.Login == self || self == "" && u.Type == "Bot" }
+
+func tooMuchToSearch() *Error {
+	return Errorf(TooLarge, "There is too much on GitHub to look through for an earlier write. Ask a person to check.")
 }
 
 func since(p state.Probe) url.Values {

@@ -9,7 +9,7 @@ import (
 	gh "github.com/google/go-github/v66/github"
 )
 
-// document is a named GraphQL query or mutation with one root field. Each is a
+// document is a named GraphQL query or mutation. Each is a
 // constant, so that anybody's text can travel only in its variables.
 type document string
 
@@ -25,11 +25,14 @@ func (c *Client) graphQLPath() string {
 	return "graphql"
 }
 
-// graphQL returns the value of a document's root field. Any error in the reply
+func (r *Repo) graphQLRequest(what string, doc document, vars variables) request {
+	return request{what: what, method: http.MethodPost, path: r.client.graphQLPath(), document: doc, body: map[string]any{"query": doc, "variables": vars}}
+}
+
+// graphQL returns the value of a document's one root field. Any error in the reply
 // fails the request, since a null beside an error is unknown rather than absent.
 func graphQL[T any](ctx context.Context, r *Repo, what string, doc document, vars variables) (root *T, err error) {
-	req := request{what: what, method: http.MethodPost, path: r.client.graphQLPath(), document: doc}
-	req.body = map[string]any{"query": doc, "variables": vars}
+	req := r.graphQLRequest(what, doc, vars)
 	req.read = func(resp *gh.Response) error {
 		var reply struct {
 			Data   map[string]*T

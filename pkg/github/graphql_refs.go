@@ -33,7 +33,7 @@ func moveBranch(ctx context.Context, r *Repo, what string, branch name.Branch, f
 func headMismatch(ctx context.Context, r *Repo, branch name.Branch, from, to name.SHA, mayHaveLanded bool) error {
 	head, err := r.Head(ctx, branch)
 	if answered(err, NotFound) && (!mayHaveLanded || !to.IsZero()) {
-		return Errorf(NotFound, "Branch %s was deleted or renamed during this call. Nothing was changed. Find out why before making it again.", branch)
+		return branchGone(branch)
 	}
 	moved := err == nil && head.SHA != from
 	if moved && mayHaveLanded && !to.IsZero() {
@@ -44,6 +44,10 @@ func headMismatch(ctx context.Context, r *Repo, branch name.Branch, from, to nam
 		return nil
 	}
 	return MovedTo(branch.String(), head.SHA)
+}
+
+func branchGone(branch name.Branch) *Error {
+	return Errorf(NotFound, "Branch %s was deleted or renamed during this call. Nothing was changed. Find out why before making it again.", branch)
 }
 
 // MovedTo is the error for a head that is not where the caller expected.

@@ -99,7 +99,9 @@ func (ws ownWrites) outdateHeads(heads map[string]string, covers func(branch str
 // filesAreBehind reports whether a pull request's files are those of a head that a commit has replaced.
 func (r *Repo) filesAreBehind(ctx context.Context, ws ownWrites, number int, files []*ChangedFile) bool {
 	head := listedHead(files)
-	if head == "" || !slices.ContainsFunc(ws, func(w *ownWrite) bool { return w.Kind == ProbeCommit && w.From.String() == head }) {
+	if head == "" || !slices.ContainsFunc(ws, func(w *ownWrite) bool {
+		return (w.Kind == ProbeCommit || w.Kind == ProbeSigned) && w.From.String() == head
+	}) {
 		return false
 	}
 	pull, err := r.Pull(ctx, number) // the commit may have been to another branch at the same head

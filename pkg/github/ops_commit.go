@@ -14,7 +14,7 @@ import (
 	"github.com/repoward/repoward/pkg/state"
 )
 
-// ProbeCommit is the probe of PushCommit and PushPack.
+// ProbeCommit is the probe of PushPack, and of a PushCommit that goes through REST.
 const ProbeCommit state.ProbeKind = "commit"
 
 func init() { finders[ProbeCommit] = finder{find: findCommit} }
@@ -47,29 +47,60 @@ func (op PushCommit) Marked(level flow.Level) effect.Write {
 }
 
 func (op PushCommit) stage(ctx context.Context, r *Repo) (staged, error) {
-	sha, err := op.store(ctx, r)
+	sources, err := op.sources(ctx, r)
 	if err != nil {
 		return staged{}, err
 	}
 	r.client.memory.lastTree.drop(r, fullRef(op.Branch)) // it is about to be a bad guess
-	probe := state.Probe{Kind: ProbeCommit, Branch: op.Branch, SHA: sha}
+	if op.canBeSigned(sources) {
+		return op.stageSigned(ctx, r, sources)
+	}
+	sha, err := op.store(ctx, r, op.entries(sources))
+	if err != nil {
+		return staged{}, err
+	}
+	probe := state.Probe{Kind: ProbeCommit, Branch: op.Branch, SHA: sha, From: op.from()}
 	if op.NewBranch {
 		create, err := CreateBranch{op.Branch, sha}.stage(ctx, r)
 		return staged{probe, create.send}, err
 	}
-	probe.From = cmp.Or(op.Behind, op.Parent.SHA)
 	return staged{probe, func(ctx context.Context) (state.Landed, error) {
 		return state.Landed{SHA: sha}, moveBranch(ctx, r, "the commit", op.Branch, probe.From, sha)
 	}}, nil
 }
 
+// from is the head that the branch must have; zero if it must not exist.
+func (op PushCommit) from() name.SHA {
+	if op.NewBranch {
+		return name.SHA{}
+	}
+	return cmp.Or(op.Behind, op.Parent.SHA)
+}
+
+// sources returns each file as the parent has it. They are looked up here, so that no tool can name a blob.
+func (op PushCommit) sources(ctx context.Context, r *Repo) (sources []Entry, err error) {
+	parent, err := r.Tree(ctx, op.Parent.Tree)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range op.Files {
+		found, err := parent.Find(ctx, file.Source())
+		switch {
+		case err != nil:
+			return nil, err
+		case file.Content == nil && !found.Entry.Mode.IsFile():
+			return nil, Errorf(Rejected, "%s is not a file on that branch. Nothing was changed.", file.Source())
+		case file.Content != nil && !utf8.ValidString(*file.Content): // JSON would silently alter it
+			return nil, Errorf(Rejected, "A file's new content is not UTF-8 text. Nothing was changed.")
+		}
+		sources = append(sources, found.Entry)
+	}
+	return sources, nil
+}
+
 // store uploads the tree and the commit. No author or committer is sent, so
 // that GitHub signs an App's commits.
-func (op PushCommit) store(ctx context.Context, r *Repo) (name.SHA, error) {
-	entries, err := op.entries(ctx, r)
-	if err != nil {
-		return name.SHA{}, err
-	}
+func (op PushCommit) store(ctx context.Context, r *Repo, entries []*gh.TreeEntry) (name.SHA, error) {
 	tree, _, err := do[gh.Tree](ctx, r, request{what: "the commit's files", method: http.MethodPost, path: r.path("git", "trees"), body: struct {
 		Base    name.SHA        `json:"base_tree"`
 		Entries []*gh.TreeEntry `json:"tree"`
@@ -93,23 +124,13 @@ func (op PushCommit) store(ctx context.Context, r *Repo) (name.SHA, error) {
 }
 
 // entries returns the changes to the parent's tree. One with neither id nor content deletes its path.
-func (op PushCommit) entries(ctx context.Context, r *Repo) (entries []*gh.TreeEntry, err error) {
-	parent, err := r.Tree(ctx, op.Parent.Tree)
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range op.Files {
+func (op PushCommit) entries(sources []Entry) (entries []*gh.TreeEntry) {
+	for i, file := range op.Files {
 		entry := &gh.TreeEntry{Path: new(file.Path.String()), Mode: new(string(ModeOf(file))), Type: new("blob")}
 		switch {
 		case file.Delete:
-		case file.Content == nil: // looked up here, so that no tool can name a blob
-			kept, err := parent.Find(ctx, file.Source())
-			if err != nil || !kept.Entry.Mode.IsFile() {
-				return nil, cmp.Or[error](err, Errorf(Rejected, "%s is not a file on that branch. Nothing was changed.", file.Source()))
-			}
-			entry.SHA = new(kept.Entry.SHA.String())
-		case !utf8.ValidString(*file.Content): // JSON would silently alter it
-			return nil, Errorf(Rejected, "A file's new content is not UTF-8 text. Nothing was changed.")
+		case file.Content == nil:
+			entry.SHA = new(sources[i].SHA.String())
 		default:
 			entry.Content = file.Content
 		}
@@ -117,7 +138,7 @@ func (op PushCommit) entries(ctx context.Context, r *Repo) (entries []*gh.TreeEn
 			entries = append(entries, &gh.TreeEntry{Path: new(file.From.String()), Mode: entry.Mode, Type: entry.Type})
 		}
 	}
-	return entries, nil
+	return entries
 }
 
 // ModeOf returns the mode that a file is committed with.

@@ -54,6 +54,11 @@ func (rules BranchRules) Forbid(write BranchWrite) bool {
 	})
 }
 
+// RequireSignatures reports whether the branch takes only signed commits.
+func (rules BranchRules) RequireSignatures() bool {
+	return slices.ContainsFunc(rules, func(rule *branchRule) bool { return rule.Type == "required_signatures" })
+}
+
 // BranchRules returns the rules of a branch, which need not exist. It fails rather than miss one.
 func (r *Repo) BranchRules(ctx context.Context, branch name.Branch) (BranchRules, error) {
 	rules, err := r.branchRules(ctx, branch)

@@ -64,7 +64,7 @@ func (w *ownWrite) moved() (to name.SHA, ok bool) {
 	switch w.Kind {
 	case ProbeDeleted:
 		return name.SHA{}, true
-	case ProbeBranch, ProbeCommit, ProbeMerged:
+	case ProbeBranch, ProbeCommit, ProbeSigned, ProbeMerged:
 		return w.landed.SHA, !w.Branch.IsZero()
 	}
 	return name.SHA{}, false
@@ -78,7 +78,7 @@ func (ws ownWrites) movedOff(branch, head string) bool {
 		case w.Branch.String() != branch:
 		case moved && to.String() == head:
 			return false
-		case moved && w.From.String() == head:
+		case moved && (w.From.String() == head || head != "" && w.Parent.String() == head):
 			return true
 		case w.Kind == ProbePull && head == "": // of a proposal, the journal keeps only this step
 			return true

@@ -26,10 +26,10 @@ const (
 // fails the entry stays open, so that the write is looked for later rather than sent again.
 func (g *Guard) recordOutcome(ctx context.Context, write state.Write, failure error, end state.Ended) Result {
 	unknown := github.Is(failure, github.OutcomeUnknown)
-	end.Status, end.Result = state.Done, end.Landed.Result(write.Done)
+	end.Status, end.Result, end.Commit = state.Done, end.Landed.Result(write.Done), write.Commit
 	if failure != nil {
 		end.Status, end.Result = statusAfter(failure), g.resultOf(failure)
-		if end.Steps > 0 && !unknown {
+		if (end.Steps > 0 || end.Landed.OnlyBranch) && !unknown {
 			end.Result.Text = github.WithoutAdvice(end.Result.Text) + "\n" + write.Part(end.Steps) + " Once the cause is dealt with, repeating the identical call finishes it."
 		}
 		end.Result = g.rules.Load().layout().Explain(end.Result, failure)
@@ -74,6 +74,9 @@ func (g *Guard) resolveUnknownWrite(ctx context.Context, key state.CallKey) (sta
 	failure := error(github.Errorf(github.Unavailable, "The write was cut short and did not land. Repeat the call."))
 	if write.Probe != nil {
 		seen, err := g.repoOf(write.Call).FindWrite(ctx, *write.Probe)
+		if err == nil && seen.Found && write.Trace.Commits {
+			write.Commit = seen.SHA
+		}
 		switch age := g.now().Sub(write.Sent); {
 		case err != nil && age < abandonAfter:
 			return now, outcomeUnknown(fmt.Sprintf("looking for it failed (%s)", g.resultOf(err).Rule))
@@ -86,7 +89,7 @@ func (g *Guard) resolveUnknownWrite(ctx context.Context, key state.CallKey) (sta
 		case seen.Found:
 			end.Steps = write.Step
 		default:
-			end.Steps = write.Step - 1
+			end.Steps, end.Landed.OnlyBranch = write.Step-1, seen.OnlyBranch
 		}
 	}
 	g.recordOutcome(ctx, write, failure, end)

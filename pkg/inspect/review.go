@@ -120,7 +120,7 @@ func (r *review) examineWrite(ctx context.Context, f effect.Footprint) error {
 		{f.Update != nil, r.examineUpdate},
 		{f.Commit != nil, r.examineCommit},
 		{f.Push != nil, r.examinePush},
-		{(f.Commit != nil || f.Push != nil) && !f.Creates, r.examineAutoMerge},
+		{f.Commit != nil || f.Push != nil && !f.Creates, r.examineAutoMerge}, // a commit also lands if its new branch exists after all
 		{f.Pull != nil && r.Change.Effects.Files == 0, r.examinePull},
 		{f.Merge != nil, r.examineMerge},
 		{f.Rerun != 0, r.examineRerun},
@@ -146,6 +146,10 @@ func (r *review) pinWrites() error {
 		if commit := pinned[i].Commit; commit != nil && r.Pins.Value(state.PinBehind) != "" { // GitHub has yet to make its parent
 			pinned[i].Commit = &effect.Commit{Files: commit.Files}
 		}
+	}
+	if created := r.Held.Value(state.PinOwnBranch); created != "" { // it was approved as creating the branch
+		pinned[0].Creates = true
+		r.pin(state.PinOwnBranch, created)
 	}
 	encoded, err := json.Marshal(pinned)
 	r.pin(state.PinWrites, fmt.Sprintf("%.32s", r.Digest(encoded)))

@@ -68,8 +68,9 @@ func (p *Permit) Spend(send func(write effect.Write, journal func(state.Probe) e
 	attempt, writes := Attempt{Entry: p.entry, Err: errors.New("the permit is spent")}, p.writes
 	p.writes = nil
 	for _, write := range writes {
+		trace := state.TraceOf(write.Footprint())
 		if attempt.Landed, attempt.Err = send(write, func(probe state.Probe) error {
-			next, err := p.ledger.apply(p.entry.Subject(), state.Sending{Step: attempt.Steps + 1, Probe: probe, Trace: state.TraceOf(write.Footprint())}, 0)
+			next, err := p.ledger.apply(p.entry.Subject(), state.Sending{Step: attempt.Steps + 1, Probe: probe, Trace: trace, Commit: attempt.Entry.Commit}, 0)
 			if err == nil {
 				attempt.Entry = *next.Write
 			}
@@ -77,7 +78,9 @@ func (p *Permit) Spend(send func(write effect.Write, journal func(state.Probe) e
 		}); attempt.Err != nil {
 			break
 		}
-		attempt.Steps++
+		if attempt.Steps++; trace.Commits {
+			attempt.Entry.Commit = attempt.Landed.SHA
+		}
 	}
 	return attempt
 }

@@ -30,8 +30,10 @@ func step(tx *store.Tx, subject state.Subject, event state.Event, at state.Momen
 			store.Release(tx, *next.Held)
 		}
 	case state.Sending:
+		store.MarkIdentified(tx, *old.Write, event.Commit)
 		store.MarkSending(tx, *next.Write)
 	case state.Ended:
+		store.MarkIdentified(tx, *old.Write, event.Commit)
 		if event.Status == state.Done {
 			store.MarkLanded(tx, *next.Write)
 		} else if event.Refused {

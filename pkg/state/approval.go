@@ -92,6 +92,8 @@ func (a Approval) Sent() string {
 	switch {
 	case !a.Commit.IsZero():
 		return "only its commit was made"
+	case a.Pins.Value(PinOwnBranch) != "":
+		return "only its branch was made"
 	case a.Unfinished:
 		return "only part of it was done" + inBrackets(a.Labelled)
 	}

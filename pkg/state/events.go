@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/repoward/repoward/pkg/flow"
+	"github.com/repoward/repoward/pkg/name"
 	"github.com/repoward/repoward/pkg/policy"
 )
 
@@ -170,6 +171,8 @@ type Sending struct {
 	Step  int
 	Probe Probe
 	Trace Trace
+	// Commit is the one that an earlier step made.
+	Commit name.SHA
 }
 
 func (e Sending) apply(s *State, at Moment) error {
@@ -177,7 +180,7 @@ func (e Sending) apply(s *State, at Moment) error {
 		return ErrOutOfTurn
 	}
 	s.Write.Step, s.Write.Probe, s.Write.Trace, s.Write.Sent = e.Step, &e.Probe, e.Trace, at.Now
-	if e.Trace.Commits {
+	if s.Write.Commit = e.Commit; e.Trace.Commits {
 		s.Write.Commit = e.Probe.SHA
 	}
 	return nil
@@ -189,6 +192,8 @@ type Ended struct {
 	Status Status
 	Result Result
 	Landed Landed
+	// Commit is the one that any of its steps made.
+	Commit name.SHA
 	// Steps counts those that landed. Abandoned says that it will never be known whether the last one did.
 	Steps     int
 	Abandoned bool
@@ -203,6 +208,7 @@ func (e Ended) apply(s *State, at Moment) error {
 		return ErrOutOfTurn
 	}
 	write := s.Write
+	write.Commit = cmp.Or(e.Commit, write.Commit)
 	if e.Status == Done {
 		write.Result, write.Landed, write.Answered, write.Undelivered = &e.Result, e.Landed, at.Now, e.Undelivered
 	} else if s.Write = nil; e.Steps == 0 && !e.Abandoned {
@@ -216,6 +222,8 @@ func (e Ended) apply(s *State, at Moment) error {
 		if !write.Commit.IsZero() {
 			held.Commit, held.Pins = write.Commit, held.Pins.after(write.Commit)
 		}
+	case e.Landed.OnlyBranch:
+		held.Status, held.Unfinished, held.Result, held.Pins = Pending, true, &e.Result, held.Pins.beforeCommit(write.Probe.Parent)
 	case e.Status == Pending:
 		if held.Status = Pending; !held.Unfinished {
 			held.DecidedBy = ""

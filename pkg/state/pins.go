@@ -22,6 +22,8 @@ const (
 	PinAutoMerge  = "auto-merge"
 	// PinBehind is the id of the held call that this one builds on. Until that has landed, PinHead names it too.
 	PinBehind = "place in the stack"
+	// PinOwnBranch says that the call has created its branch, and has yet to commit to it.
+	PinOwnBranch = "own branch"
 	// PinWrites is a digest of all that the approver was shown of the writes.
 	PinWrites = "content"
 )
@@ -58,10 +60,18 @@ func (p Pins) On(head name.SHA) Pins {
 	return p
 }
 
+// beforeCommit returns the pins of a call that has only put its branch at the commit's parent.
+func (p Pins) beforeCommit(parent name.SHA) Pins {
+	if p.Value(PinHead) == NewBranch {
+		return append(p.On(parent), Pin{PinOwnBranch, "created"})
+	}
+	return p.On(parent)
+}
+
 // after returns the pins of a call whose commit has landed. They allow only the rest of it, on exactly that commit.
 func (p Pins) after(commit name.SHA) Pins {
 	rest := slices.DeleteFunc(slices.Clone(p), func(pin Pin) bool {
-		return slices.Contains([]string{PinHead, PinBaseCommit, PinAutoMerge, PinWrites}, pin.Name)
+		return slices.Contains([]string{PinHead, PinBaseCommit, PinAutoMerge, PinOwnBranch, PinWrites}, pin.Name)
 	})
 	return append(rest, Pin{PinHead, commit.String()})
 }

@@ -23,6 +23,9 @@ type Probe struct {
 	// From is where Branch was before the write moved it; zero if it did not exist.
 	From   name.SHA `json:"from,omitzero"`
 	Digest string   `json:"digest,omitzero"`
+	// Parent and Changes, a digest of its files, find a commit whose id is not known.
+	Parent  name.SHA `json:"parent,omitzero"`
+	Changes string   `json:"changes,omitzero"`
 	// Exact tells a comment from a rewrite of it that changed only its spacing.
 	Exact  string   `json:"exact,omitzero"`
 	Add    []string `json:"add,omitempty"`
@@ -39,4 +42,6 @@ type Landed struct {
 	Dropped []string `json:"dropped,omitempty"`
 	// Remark is a sentence for the result, such as where a merge went.
 	Remark string `json:"remark,omitzero"`
+	// OnlyBranch says of a commit that failed that its branch was created at its parent, or moved there.
+	OnlyBranch bool `json:"-"`
 }

@@ -33,9 +33,13 @@ type TaintedBranch struct {
 	// Named says that such a scope also chose the name, whose taint is Name.
 	Named bool  `json:"named,omitzero"`
 	Name  Taint `json:"name,omitzero"`
-	// Commit is the last one that it made there.
-	Commit name.SHA `json:"commit,omitzero"`
+	// Commit is the last one that it made there, unless Unidentified says that GitHub has not given that one's id.
+	Commit       name.SHA `json:"commit,omitzero"`
+	Unidentified bool     `json:"unidentified,omitzero"`
 }
+
+// HasCommit reports whether the scope may have done more than name the branch.
+func (b TaintedBranch) HasCommit() bool { return b.Unidentified || !b.Commit.IsZero() }
 
 // Authorship says for which OS user repoward sent a commit, and when.
 type Authorship struct {

@@ -54,7 +54,7 @@ type Write struct {
 	Labelling []string `json:"labelling,omitempty"`
 	// Trace is what that request leaves behind.
 	Trace Trace `json:"trace,omitzero"`
-	// Commit is the one that a step so far has pushed, or tried to.
+	// Commit is the one that a step so far has made, or tried to. The id of one that GitHub signs is known only once it has landed.
 	Commit name.SHA `json:"commit,omitzero"`
 
 	// Result is set once the write is known to have landed. The idempotency window runs from Answered.
@@ -87,7 +87,9 @@ func (w Write) Subject() Subject { return Subject{w.Scope(), w.Key, w.Approval} 
 
 // Part says what has landed of a write that failed after so many steps.
 func (w Write) Part(steps int) string {
-	if w.Commit.IsZero() {
+	if steps == 0 {
+		return "The branch is ready, but the commit was not made."
+	} else if w.Commit.IsZero() {
 		return "Part of the call was done" + inBrackets(w.Labelling[:min(steps, len(w.Labelling))]) + "."
 	}
 	return "The commit was made."

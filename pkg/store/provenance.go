@@ -47,11 +47,11 @@ func pendingKey(w state.Write) string {
 	return pendingOn(w.Probe.RepoID, w.Trace.Thread) + fmt.Sprint(w.Intent)
 }
 
-// MarkSending stores the provenance of the request that w is about to send.
-func MarkSending(tx *Tx, w state.Write) {
+// markCommits stores the provenance of a request's branch, and of those of its commits whose ids are known.
+func markCommits(tx *Tx, w state.Write) {
 	repo, trace := w.Probe.RepoID, w.Trace
 	commits, fresh := trace.Pushed, trace.Fresh
-	if trace.Commits && commits == nil {
+	if trace.Commits && commits == nil && !w.Commit.IsZero() {
 		commits, fresh = []name.SHA{w.Commit}, []name.SHA{w.Commit}
 	}
 	for _, commit := range fresh {
@@ -66,7 +66,9 @@ func MarkSending(tx *Tx, w state.Write) {
 		if mark.Taint = worsen(mark.Taint, found, taint); trace.Creates {
 			mark.Name, mark.Named = worsen(mark.Name, mark.Named, taint), true
 		}
-		mark.At, mark.Repo, mark.Commit = w.Sent, w.Repo, cmp.Or(w.Commit, mark.Commit)
+		if mark.At, mark.Repo = w.Sent, w.Repo; trace.Commits {
+			mark.Commit, mark.Unidentified = w.Commit, w.Commit.IsZero()
+		}
 		taintedBranches.Put(tx, key, mark)
 	}
 	for _, commit := range commits {
@@ -74,6 +76,29 @@ func MarkSending(tx *Tx, w state.Write) {
 			old, found := taintedCommits.Get(tx, keyIn(repo, commit))
 			taintedCommits.Put(tx, keyIn(repo, commit), worsen(old, found, taint))
 		}
+	}
+}
+
+// MarkIdentified stores the provenance of the commit that w's last request made, if its id was not known
+// before. Until now, the branch's taint and the commit's trailer have covered it.
+func MarkIdentified(tx *Tx, w state.Write, commit name.SHA) {
+	if !w.Commit.IsZero() || commit.IsZero() {
+		return
+	}
+	key := keyIn(w.Probe.RepoID, w.Trace.Branch)
+	mark, found := taintedBranches.Get(tx, key)
+	w.Commit = commit
+	if markCommits(tx, w); found && mark.At.After(w.Sent) { // it was found late, and is not the branch's last
+		taintedBranches.Put(tx, key, mark)
+	}
+}
+
+// MarkSending stores the provenance of the request that w is about to send.
+func MarkSending(tx *Tx, w state.Write) {
+	markCommits(tx, w)
+	repo, trace, taint := w.Probe.RepoID, w.Trace, w.Taint()
+	if taint.Level == flow.Trusted {
+		return
 	}
 	if key := postingKey(repo, trace.Posts, trace.Replaces); trace.Replaces != 0 {
 		mark, found := postings.Get(tx, key)

@@ -103,8 +103,8 @@ func (w *world) takes(script string, calls func()) {
 const (
 	// Content from outside the default branch is checked for the trailers of untrusted scopes.
 	unmerged = " | compare"
-	pushes   = " | POST:trees | POST:commits | updateRefs"
-	proposes = " | POST:trees | POST:commits | POST:refs | POST:pulls"
+	pushes   = " | createCommitOnBranch"
+	proposes = " | createRefAndCommit | POST:pulls"
 	// The pull request is read again after CI, and the whole plan again on approval.
 	plansMerge    = "repos pulls | branches rules | compare | status check-runs runs | jobs | pulls | reviews"
 	plansDeletion = "repos branches branches rules | compare"
@@ -136,7 +136,7 @@ var scripts = map[string][][]string{
 	"github_create_branch":       {{"repos branches branches rules | POST:refs"}},
 	"github_commit_files":        {{"repos branches rules pulls trees | blobs" + pushes, "repos branches rules pulls" + pushes}},
 	"github_create_pull_request": {{"repos branches branches | compare pulls | POST:pulls"}},
-	"github_propose_change":      {{"repos branches branches rules trees | blobs" + proposes, "repos branches branches rules" + proposes}},
+	"github_propose_change":      {{"repos branches branches rules pulls trees | blobs" + proposes, "repos branches branches rules pulls" + proposes}},
 	"github_comment": {
 		{"repos issues | POST:comments"},
 		{"repos issues comments user | POST:comments", "repos issues comments | POST:comments"},
@@ -226,12 +226,12 @@ func TestRoundTripsOfAProposalOfTenFiles(t *testing.T) {
 	propose := func() {
 		w.call("github_propose_change", args{"branch": "agent/ten", "title": "Ten", "files": changes}).Allowed()
 	}
-	w.takes("repos branches branches rules trees"+proposes, propose)
+	w.takes("repos branches branches rules pulls trees"+proposes, propose)
 
 	w.repo = w.AddRepo("acme/seen", fakegithub.Public)
 	w.seed(old)
 	w.read("README.md").Allowed()
-	w.takes("repos branches branches rules"+strings.Repeat(" blobs", 10)+proposes, propose)
+	w.takes("repos branches branches rules pulls"+strings.Repeat(" blobs", 10)+proposes, propose)
 }
 
 func TestAnOutsiderCostsOneMoreRoundTrip(t *testing.T) {

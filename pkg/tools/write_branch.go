@@ -53,6 +53,11 @@ func rulesAhead(ctx context.Context, env *Env, branch name.Branch) func() error 
 	return func() error { _, err := env.Repo.BranchRules(ctx, branch); return err }
 }
 
+// autoMergeAhead is another such step.
+func autoMergeAhead(ctx context.Context, env *Env, branch name.Branch) func() error {
+	return func() error { _, err := env.Repo.AutoMerging(ctx, branch); return err }
+}
+
 type createBranch struct{ branch, base name.Branch }
 
 func (a *createBranch) params() []param {

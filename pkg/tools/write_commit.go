@@ -41,7 +41,7 @@ func (a *commitFiles) Plan(ctx context.Context, env *Env) (*inspect.Plan, error)
 	on := env.buildOnStack()
 	if err := together(
 		func() (err error) { head, err = env.Repo.HeadIfAny(ctx, a.branch); return err },
-		func() error { _, err := env.Repo.AutoMerging(ctx, a.branch); return err }, // ahead of the inspection
+		autoMergeAhead(ctx, env, a.branch),
 		rulesAhead(ctx, env, a.branch),
 		fetchFilesAhead(ctx, env, a.branch, a.files),
 	); err != nil {

@@ -131,6 +131,7 @@ func (a *proposeChange) Plan(ctx context.Context, env *Env) (*inspect.Plan, erro
 	if err := together(
 		func() (err error) { s, err = a.start(ctx, env); return err },
 		rulesAhead(ctx, env, a.head),
+		autoMergeAhead(ctx, env, a.head),
 		fetchFilesAhead(ctx, env, a.base, a.files),
 	); err != nil {
 		return nil, err

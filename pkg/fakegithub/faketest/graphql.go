@@ -37,7 +37,7 @@ var loadSchema = sync.OnceValues(func() (*ast.Schema, error) {
 })
 
 // CheckDocument says what is wrong with a query or mutation by the schema that
-// [SchemaEnv] names. It also wants what the schema cannot say: one root field,
+// [SchemaEnv] names. It also wants what the schema cannot say: one root field in a query,
 // a size for each connection, and repositories that do not follow renames.
 func CheckDocument(text string) error {
 	_, _, err := parseDocument(text)
@@ -56,8 +56,8 @@ func parseDocument(text string) (*ast.Schema, *ast.OperationDefinition, error) {
 	if problems := validator.ValidateWithRules(schema, document, nil); len(problems) > 0 {
 		return nil, nil, problems
 	}
-	if len(document.Operations) != 1 || len(document.Operations[0].SelectionSet) != 1 {
-		return nil, nil, errors.New("want one operation with one root field")
+	if len(document.Operations) != 1 || document.Operations[0].Operation == ast.Query && len(document.Operations[0].SelectionSet) != 1 {
+		return nil, nil, errors.New("want one operation, and in a query one root field")
 	}
 	var problems []error
 	events := &validator.Events{}

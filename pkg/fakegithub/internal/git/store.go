@@ -28,6 +28,8 @@ type Commit struct {
 	Parents           []*Commit
 	Author, Committer Signature
 	Message           string
+	// Signed says that GitHub signed it. The object has no signature.
+	Signed bool
 
 	// order rises with each stored commit, so it sorts parents before
 	// children even when they share a timestamp.
