@@ -38,11 +38,6 @@ func (l *loader) policy() *Policy {
 		GitHubAuth: l.gitHubAuth(),
 	}
 	p.Principals = l.principals(p, l.roles(p.RoleRules))
-	p.byRole = map[string]*Policy{}
-	for _, principal := range p.Principals {
-		own := *p
-		own.RoleRules, p.byRole[principal.Role.Name] = principal.Role.RoleRules, &own
-	}
 	return p
 }
 
