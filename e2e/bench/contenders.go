@@ -77,7 +77,8 @@ func (b *bench) githubServer() *client {
 	return connect(cmd)
 }
 
-// unguarded is the job in github-mcp-server's tools.
+// unguarded is the job in github-mcp-server's tools. The fake refuses the GraphQL query
+// that adds optional fields to an issue, which costs the same round trip as an answer.
 func unguarded(server *client, p project) steps {
 	call := func(tool string, a args, want string) {
 		a["owner"], a["repo"] = owner, p.name

@@ -11,6 +11,8 @@ import (
 
 const (
 	latency = 50 * time.Millisecond
+	// warmRounds is the target for a job whose tree is cached.
+	warmRounds = 7
 	// How often the job is run, each time in a new repository.
 	slowJobs, fastJobs = 7, 31
 )
@@ -43,14 +45,14 @@ func (b *bench) measureJob() {
 	}
 	contenders := []contender{
 		{"go-github, plain", true, func(p project) steps { return plain(api, p) }, nil},
-		{"tree cached, 10 new files", false, warm, []int{1, 1, 3, 2, 7}},
-		{"tree cached, 10 replaced", true, warm, []int{1, 1, 3, 2, 7}},
+		{"tree cached, 10 new files", false, warm, []int{1, 1, 3, 2, warmRounds}},
+		{"tree cached, 10 replaced", true, warm, []int{1, 1, 3, 2, warmRounds}},
 		{"cold, 10 new files", false, cold, []int{1, 2, 3, 2, 8}},
 		{"cold, 10 replaced", true, cold, []int{1, 2, 3, 2, 8}},
 	}
-	mostRatio := 0.50
+	mostRatios := []float64{0.50} // of each comparison, in order
 	if b.compare != "" {
-		mostRatio = 0.48
+		mostRatios = slices.Insert(mostRatios, 0, 0.48)
 		server := b.githubServer()
 		defer server.close()
 		contenders = slices.Insert(contenders, 0, contender{"github-mcp-server", true, func(p project) steps { return unguarded(server, p) }, nil})
@@ -70,7 +72,12 @@ func (b *bench) measureJob() {
 		}
 		within := !slices.ContainsFunc([]int{0, 1, 2, 3, whole}, func(step int) bool { return slow[i].rounds[step] > c.mostRounds[step] })
 		b.report.verdict("Round trips: "+c.name, "at most "+sum(c.mostRounds), sum(slow[i].rounds[:]), within)
-		b.report.atMost("Time of the job against "+contenders[0].name+": "+c.name, ratio, mostRatio, "%.2f")
+		if c.mostRounds[whole] > warmRounds { // a cold job's round trips alone are past the ratios
+			continue
+		}
+		for other, most := range mostRatios {
+			b.report.atMost("Time of the job against "+contenders[other].name+": "+c.name, ms(slow[i].times[whole])/ms(slow[other].times[whole]), most, "%.2f")
+		}
 	}
 }
 

@@ -95,7 +95,7 @@ func (s *site) spoilMutations() {
 	s.GitHub.ClearFaults()
 	noVerdict := []fakegithub.GraphQLError{fakegithub.SomethingWentWrong}
 	faults := []fakegithub.Fault{
-		{Operation: "updateRefs"}, {Errors: noVerdict}, {Errors: noVerdict, Apply: true}, {Errors: []fakegithub.GraphQLError{{Type: "UNPROCESSABLE"}}},
+		{Path: fakegithub.GraphQLPath}, {Errors: noVerdict}, {Errors: noVerdict, Apply: true}, {Errors: []fakegithub.GraphQLError{{Type: "UNPROCESSABLE"}}},
 	}
 	for range rand.N(4) {
 		s.GitHub.Inject(faults[rand.N(len(faults))])

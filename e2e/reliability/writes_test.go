@@ -40,9 +40,10 @@ const pull = 3
 func just(a args) func(*scene) args { return func(*scene) args { return a } }
 
 var (
-	newFile  = []args{{"path": "new.txt", "content": "new\n"}}
-	proposal = just(args{"branch": "agent/new", "title": "A title", "files": newFile})
-	commit   = just(args{"branch": "agent/open", "message": "A message", "files": newFile})
+	newFile   = []args{{"path": "new.txt", "content": "new\n"}}
+	newScript = []args{{"path": "run", "content": "true\n", "executable": true}}
+	proposal  = just(args{"branch": "agent/new", "title": "A title", "files": newFile})
+	commit    = just(args{"branch": "agent/open", "message": "A message", "files": newFile})
 
 	proposeWrite = write{"propose/pull", "github_propose_change", github.ProbePull, "POST", "pulls", proposal}
 	commentWrite = write{"comment", "github_comment", github.ProbeComment, "POST", "issues/1/comments", just(args{"number": 1, "body": "A body."})}
@@ -51,9 +52,11 @@ var (
 
 var writes = []write{
 	{"branch", "github_create_branch", github.ProbeBranch, "POST", "git/refs", just(args{"branch": "agent/new"})},
-	{"commit", "github_commit_files", github.ProbeCommit, "POST", fakegithub.GraphQLPath, commit},
+	{"commit", "github_commit_files", github.ProbeSigned, "POST", fakegithub.GraphQLPath, commit},
+	{"commit/executable", "github_commit_files", github.ProbeCommit, "POST", fakegithub.GraphQLPath, just(args{"branch": "agent/open", "message": "A message", "files": newScript})},
+	{"propose/executable", "github_propose_change", github.ProbeCommit, "POST", "git/refs", just(args{"branch": "agent/new", "title": "A title", "files": newScript})},
 	{"pull", "github_create_pull_request", github.ProbePull, "POST", "pulls", just(args{"head": "agent/ready", "title": "A title"})},
-	{"propose/commit", "github_propose_change", github.ProbeCommit, "POST", "git/refs", proposal},
+	{"propose/commit", "github_propose_change", github.ProbeSigned, "POST", fakegithub.GraphQLPath, proposal},
 	proposeWrite, commentWrite, receiptWrite, pushWrite, rewindWrite,
 	{"rewrite", "github_comment", github.ProbeComment, "PATCH", "issues/comments/*", func(s *scene) args {
 		s.agent.Call("github_comment", args{"repo": vault, "number": 1, "body": "Before.", "key": "k"}).Allowed()
@@ -177,7 +180,7 @@ func (a attempt) finish() {
 
 func (a attempt) fault() fakegithub.Fault {
 	if a.path == fakegithub.GraphQLPath {
-		return fakegithub.Fault{Method: a.method, Path: a.path, Operation: "updateRefs"}
+		return fakegithub.Fault{Method: a.method, Path: a.path}
 	} else if a.isPush() {
 		return fakegithub.Fault{Method: a.method, Path: "/" + vault + ".git/" + a.path}
 	}

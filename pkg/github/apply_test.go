@@ -30,6 +30,12 @@ func (w *world) push(to string, isNew bool) github.PushCommit {
 	}
 }
 
+// executable makes a commit go through REST.
+func executable(push github.PushCommit) github.PushCommit {
+	push.Files[0].Executable = true
+	return push
+}
+
 // writes has, for each operation, the route that makes it real.
 var writes = []struct {
 	name, method, path string
@@ -45,7 +51,16 @@ var writes = []struct {
 		return write{w.push("agent/x", false), func() bool { return len(w.web.Log("agent/x")) == 2 },
 			func(state.Landed) { w.web.Commit("agent/x", "Later", fake.Delete("new")) }}
 	}},
-	{"commit on a new branch", "POST", "/git/refs", func(w *world) write {
+	{"commit of an executable", "POST", "/graphql", func(w *world) write {
+		w.web.SetBranch("agent/x", "main")
+		return write{executable(w.push("agent/x", false)), func() bool { return len(w.web.Log("agent/x")) == 2 },
+			func(state.Landed) { w.web.Commit("agent/x", "Later", fake.Delete("new")) }}
+	}},
+	{"commit of an executable on a new branch", "POST", "/git/refs", func(w *world) write {
+		return write{executable(w.push("agent/x", true)), func() bool { return w.web.Head("agent/x") != "" && len(w.web.Log("agent/x")) == 2 },
+			func(state.Landed) { w.web.SetBranch("agent/x", "main") }}
+	}},
+	{"commit on a new branch", "POST", "/graphql", func(w *world) write {
 		return write{w.push("agent/x", true), func() bool { return w.web.Head("agent/x") != "" && len(w.web.Log("agent/x")) == 2 },
 			func(state.Landed) { w.web.SetBranch("agent/x", "main") }}
 	}},

@@ -21,6 +21,11 @@ var refChanges = map[string]func(w *world, head github.Commit) effect.Write{
 		push.Parent = head
 		return push
 	},
+	"commit of an executable": func(w *world, head github.Commit) effect.Write {
+		push := executable(w.push("agent/x", false))
+		push.Parent = head
+		return push
+	},
 	"commit from behind": func(w *world, head github.Commit) effect.Write {
 		w.web.Commit("main", "Ahead", fake.Files{"ahead": "ahead"})
 		push := w.push("agent/x", false)
@@ -112,6 +117,7 @@ func TestMismatchIsNotGuessedWithoutTheHead(t *testing.T) {
 	forEveryRefChange(t, func(w *world, op effect.Write, _ github.Commit) {
 		w.web.Commit("agent/x", "Theirs", fake.Files{"c": "c"})
 		w.gh.Inject(fake.Fault{Path: "*/branches/*", Status: 500, Times: fake.Always})
+		w.gh.Inject(fake.Fault{Errors: []fake.GraphQLError{fake.SomethingWentWrong}})
 		_, _, err := w.apply(op)
 		w.fails(err, github.OutcomeUnknown)
 		w.equal(asError(err).Said, fake.SomethingWentWrong.Message)

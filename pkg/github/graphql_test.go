@@ -109,7 +109,7 @@ func TestMutationWithNoVerdictIsLookedForAndNotSentAgain(t *testing.T) {
 		"only one refusal":    {Errors: errorsOf("FORBIDDEN", "")},
 		"a null":              {Status: 200, Body: `{"data":{"updateRefs":null}}`},
 		"nothing":             {Status: 200, Body: `{}`},
-		"beside a payload":    {Status: 200, Body: `{"data":{"updateRefs":{}},"errors":[{"type":"FORBIDDEN"}]}`},
+		"beside a payload":    {Status: 200, Body: `{"data":{"createCommitOnBranch":{}},"errors":[{"type":"FORBIDDEN"}]}`},
 		"about the payload":   {Status: 200, Body: `{"data":{"updateRefs":null},"errors":[{"type":"FORBIDDEN","path":["updateRefs","clientMutationId"]}]}`},
 		"not a GraphQL reply": {Status: 200, Body: "<html>"},
 	} {
@@ -121,7 +121,7 @@ func TestMutationWithNoVerdictIsLookedForAndNotSentAgain(t *testing.T) {
 				t.Run(fmt.Sprint(name, "/", c.name, "/", fault.Apply), func(t *testing.T) {
 					w := start(t, fake.Options{})
 					write := c.setUp(w)
-					fault.Operation = "updateRefs"
+					fault.Path = "/graphql"
 					w.gh.Inject(fault)
 					if _, _, err := w.apply(write.op); fault.Apply {
 						w.equal(err, nil)

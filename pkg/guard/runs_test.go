@@ -207,7 +207,7 @@ func TestAGrantedBranchTakesOnlyCommits(t *testing.T) {
 	made := commit(run, w.Web, "feature", "a").Allowed()
 	w.Web.Protect("feature")
 	commit(run, w.Web, "feature", "b").Denied(policy.RuleProtected)
-	if head := w.Web.Head("feature"); head != made.Meta.SHA.String() || len(w.Sent()) != 3 {
+	if head := w.Web.Head("feature"); head != made.Meta.SHA.String() || len(w.Sent()) != 1 {
 		t.Errorf("the head is %s after %v", head, w.Sent())
 	}
 }

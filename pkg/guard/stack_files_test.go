@@ -62,10 +62,18 @@ func TestTheContentRulesSeeWhatIsHeldAhead(t *testing.T) {
 func TestAStackThatGitHubInterruptsCanBeApprovedAgain(t *testing.T) {
 	w, held := startStack(t)
 	w.Approve(held[0]).Allowed()
-	w.GitHub.Inject(fakegithub.Fault{Method: "POST", Status: 503, Times: fakegithub.Always})
+	w.GitHub.Inject(fakegithub.Fault{Method: "POST", Status: 403, Times: fakegithub.Always})
 	w.Approve(held[2]).Says("did not succeed")
 	wantStatus(t, w, held[2], state.Pending)
 	w.GitHub.ClearFaults()
+	w.Approve(held[2]).Allowed()
+	wantApp(t, w, workBranch, appWithLimit(4))
+	wantCommits(t, w, 3)
+}
+
+func TestAStackLandsInOrderThoughEveryAnswerIsLost(t *testing.T) {
+	w, held := startStack(t)
+	w.GitHub.Inject(fakegithub.Fault{Method: "POST", Apply: true, Drop: true, Times: fakegithub.Always})
 	w.Approve(held[2]).Allowed()
 	wantApp(t, w, workBranch, appWithLimit(4))
 	wantCommits(t, w, 3)

@@ -118,7 +118,7 @@ func TestAMovedHeadCommitsNothingAndIsGiven(t *testing.T) {
 	equal(t, w.call("github_commit_files", with(change, args{"expected_head": seen})).Failed("github.head_moved").Says(moved).Meta.SHA.String(), moved)
 	w.WantSent()
 
-	w.GitHub.Inject(fakegithub.Fault{Operation: "updateRefs", Before: func() { w.repo.Commit(branch, "A race", files{"c": "c"}) }})
+	w.GitHub.Inject(fakegithub.Fault{Operation: "createCommitOnBranch", Before: func() { w.repo.Commit(branch, "A race", files{"c": "c"}) }})
 	w.call("github_commit_files", with(change, args{"expected_head": moved})).Failed("github.head_moved").Says(w.repo.Head(branch))
 	equal(t, w.repo.Log(branch)[0].Message, "A race")
 	w.call("github_commit_files", with(change, args{"expected_head": w.repo.Head(branch)})).Allowed()
@@ -131,9 +131,10 @@ func TestARulesetsReasonIsPassedOn(t *testing.T) {
 	w.repo.Commit("main", "Ahead of the agent's branch", files{"b": "b"})
 	const reason = "Commits must have verified signatures."
 	w.repo.AddRules(fakegithub.Ruleset{Pattern: "agent/*", Rules: []string{"required_signatures"}, Reason: reason})
-	w.commit(whole("a", "a")).Failed("github.rejected").Says(reason)
+	script := with(whole("a", "a"), args{"executable": true})
+	w.commit(script).Failed("github.rejected").Says(reason)
 	for _, head := range []string{branch, "agent/new"} {
-		w.call("github_propose_change", args{"branch": head, "title": "t", "files": []args{whole("a", "a")}}).Failed("github.rejected").Says(reason)
+		w.call("github_propose_change", args{"branch": head, "title": "t", "files": []args{script}}).Failed("github.rejected").Says(reason)
 	}
 	for _, request := range w.GitHub.Writes() {
 		if strings.Contains(request.Body, "author") || strings.Contains(request.Body, "committer") {

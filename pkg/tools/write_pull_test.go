@@ -130,11 +130,15 @@ func TestOpeningAPullRequest(t *testing.T) {
 }
 
 func TestAProposalThatFailsIsFinishedByRepeatingIt(t *testing.T) {
-	for _, path := range []string{"*/git/trees", "*/git/commits", "*/git/refs", "*/pulls"} {
+	for _, path := range []string{"/graphql", "the commit alone", "*/pulls"} {
 		t.Run(path, func(t *testing.T) {
 			w := start(t)
 			w.GitHub.Inject(fakegithub.Fault{Method: "POST", Path: path, Status: 422})
+			if path == "the commit alone" {
+				w.repo.AddRules(fakegithub.Ruleset{Pattern: "agent/*", Rules: []string{"commit_message_pattern"}})
+			}
 			failed := w.propose(nil).Failed("github.rejected")
+			w.repo.ClearRules()
 			if path == "*/pulls" {
 				failed.Says("The commit was made").Omits("Do not repeat")
 			}
