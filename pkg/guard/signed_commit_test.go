@@ -78,7 +78,7 @@ func TestABranchThatSeemsNewIsCheckedForAutoMerge(t *testing.T) {
 	w.Web.SetBranch("agent/x", w.Web.Commit("main", "Ahead", files{"b": "b"}))
 	w.Web.SetAutoMerge(w.Web.AddPull(fakegithub.Pull{Author: "maya", Head: "agent/x", Base: "stable", Title: "Catch up"}), true)
 	w.GitHub.Inject(fakegithub.Fault{Path: "/repos/acme/web/branches/agent/x", Status: 404, Times: fakegithub.Always})
-	w.Call("github_propose_change", w.Web, proposal("agent/x")).Denied(policy.RuleAllowMerge)
+	w.Call("github_propose_change", w.Web, proposal("agent/x")).Denied(policy.RuleAllowedBases).Says("auto-merge on")
 	w.WantSent()
 }
 
