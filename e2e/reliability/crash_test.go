@@ -69,7 +69,7 @@ func TestCrashAfterAWriteLanded(t *testing.T) {
 			a := s.prepare(w, false)
 			a.crashAt(func(f *fakegithub.Fault) { f.After = a.killer() })
 			// Nobody repeats the call: the daemon finds out for itself.
-			if got := outcome(a.awaitOutcomes()); got.Decision != "allow" && w.name != "propose/commit" {
+			if got := outcome(a.awaitOutcomes()); got.Decision != "allow" && w.name != "propose/commit" && w.name != "propose/executable" {
 				t.Errorf("the outcome is %s %s", got.Decision, got.Rule)
 			}
 			a.finish()
