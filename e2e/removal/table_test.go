@@ -239,4 +239,13 @@ var removals = []removal{
 	{"open: the cookie alone", "pkg/page/local_held.go", "l.checkKey(req.GetCredential()); err != nil", "l.checkKey(req.GetCredential()); false", "./pkg/page"},
 	{"plain HTTP on the network", "pkg/gateway/server.go", "!isLocal(listener.Addr())", "false", "./pkg/gateway"},
 	{"a file header forged after a redaction", "pkg/inspect/push_preview.go", "r.redactDiff(", "r.Scanner.Redact(", "./pkg/inspect"},
+
+	// Revoking.
+	{"a revoked key's follow-up", "pkg/guard/passkeys.go", "!enrolled || !listed || !approver.Covers(f.Repo)", "!enrolled && listed && approver.Covers(f.Repo)", daemonTests},
+	{"an invitation after a revocation", "pkg/ledger/passkeys.go", "l.endInvitations(tx, key.Approver)", "", daemonTests},
+
+	// Carrying on.
+	{"another scope's name for one's own commit", "pkg/tools/git_fetch.go", " && !listing.IsNamedByAnother(ref, writer)", "", guardTests},
+	{"a trusted comment under a follow-up", "pkg/policy/decide_flow.go", " && (!j.effects.Replaces || j.facts.Change.Replaced.Untrusted)", "", guardTests},
+	{"a stranger's remote ending a follow-up", "pkg/guard/workspace.go", "range gained.Untrusted {", "range gained.Untrusted[:0] {", guardTests},
 }

@@ -31,6 +31,9 @@ func step(tx *store.Tx, subject state.Subject, event state.Event, at state.Momen
 		}
 	case state.Sending:
 		store.MarkIdentified(tx, *old.Write, event.Commit)
+		if event.Step > old.Write.Step { // the step before has landed
+			store.MarkCreated(tx, *old.Write)
+		}
 		store.MarkSending(tx, *next.Write)
 	case state.Ended:
 		store.MarkIdentified(tx, *old.Write, event.Commit)
