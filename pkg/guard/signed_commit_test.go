@@ -82,6 +82,24 @@ func TestABranchThatSeemsNewIsCheckedForAutoMerge(t *testing.T) {
 	w.WantSent()
 }
 
+func TestABranchThatIsFoundLateKeepsALaterTaint(t *testing.T) {
+	w := guardtest.Start(t)
+	create := toolCall{"github_create_branch", args{"branch": "agent/x"}}
+	w.AuditFails = func(r audit.Record) bool { return r.Phase == audit.PhaseOutcome }
+	create.by(w, w.Agent)
+	w.AuditFails = nil
+	w.Advance(time.Second)
+	w.Approve(commitOf("a").by(w, untrustedRun(w)).Held(policy.RuleUntrusted)).Allowed()
+	create.by(w, w.Agent).Replayed()
+	if err := w.Guard.View(func(tx *store.Tx) {
+		if marks := store.TaintedBranches(tx, w.Web.ID()); len(marks) != 1 {
+			t.Errorf("the tainted branches are %v", marks)
+		}
+	}); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestASignedCommitsProvenanceIsStoredOnceItsIDIsKnown(t *testing.T) {
 	for situation, arrange := range map[string]func(*world){
 		"at once":       func(*world) {},

@@ -124,7 +124,9 @@ func MarkCreated(tx *Tx, w state.Write) {
 		return
 	}
 	key, taint := keyIn(w.Probe.RepoID, w.Trace.Branch), w.Taint()
-	if taint.Level == flow.Trusted {
+	if mark, _ := taintedBranches.Get(tx, key); mark.At.After(w.Sent) { // it was found late, and the new branch has been written to since
+		return
+	} else if taint.Level == flow.Trusted {
 		taintedBranches.Delete(tx, key)
 		return
 	}
