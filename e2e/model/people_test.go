@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
 )
@@ -12,6 +13,10 @@ import (
 func (w *world) outsider(d dice, r *repo) string {
 	login := "eve-" + w.mark(byOutsider, r, nameField)
 	return pick(d, login, login, login+"[bot]", fakegithub.Ghost)
+}
+
+func isOutsider(login string) bool {
+	return strings.HasPrefix(login, "eve-") || login == fakegithub.Ghost
 }
 
 // outsiderActs writes to one of the places where anyone can.
@@ -93,8 +98,10 @@ func (w *world) maintainerActs(d dice) {
 		w.changed(s, "a check fails on "+s.branch+", near")
 	default:
 		for _, id := range r.runs {
-			if job := r.Run(id).Jobs[0]; job.Status != "completed" {
-				r.FinishJob(job.ID, "failure", w.text(byOwnJob, r, "job log"))
+			if run := r.Run(id); run.Jobs[0].Status != "completed" {
+				log := w.text(byOwnJob, r, "job log")
+				w.markers[markersIn(log)[0]].run = &run
+				r.FinishJob(run.Jobs[0].ID, "failure", log)
 			}
 		}
 		w.changed(s, "jobs finish, near")

@@ -10,6 +10,7 @@ const (
 	// These are slow as a whole, so a row names its test.
 	gitTests     = "./e2e/git -run Test"
 	askingTests  = "./e2e/asking -run Test"
+	remoteTests  = "./e2e/remote -run Test"
 	confineTests = "./pkg/confine -run Test"
 	cacheTests   = "./pkg/gitcache -run Test"
 )
@@ -34,7 +35,7 @@ var removals = []removal{
 	{"durable labels", "pkg/ledger/shown.go", "err != nil || fresh.isZero() {", "err != nil || fresh.isZero() || true {", guardTests},
 	{"no content without its label", "pkg/guard/commit.go", "} else if err != nil { //", "} else if err != nil && false { //", guardTests},
 	{"no action without a record", "pkg/ledger/ledger.go", "return 0, LogError{err}", "", guardTests},
-	{"the run token's hash", "pkg/guard/runs.go", "[]byte(run.TokenHash)) != 1:", `[]byte(run.TokenHash)) != 1 && run.ID == "":`, guardTests},
+	{"the run token's hash", "pkg/guard/runs.go", "[]byte(run.TokenHash)) == 1,", `[]byte(run.TokenHash)) == 1 || run.ID != "",`, guardTests},
 	{"the run token's principal", "pkg/guard/runs.go", "case run.UID != c.caller.UID &&", "case false &&", guardTests},
 	{"an ended run", "pkg/guard/gather.go", "c.caller.Run != \"\" && now.Run == nil", "false", guardTests},
 	{"a public run", "pkg/policy/decide_run.go", "j.facts.Run.IsPublic() && j.foundNotPublic()", "false", guardTests},
@@ -52,7 +53,7 @@ var removals = []removal{
 	{"an undelivered result", "pkg/guard/outcome.go", "state.Ended{Undelivered: true}", "state.Ended{}", guardTests},
 	{"a review's inline comments", "pkg/github/ops_review.go", "digests[i] = TextDigest(text)", "digests[i] = text[:0]", guardTests},
 	{"an outdated hunk", "pkg/tools/read_threads.go", "fromHunk(p.pull, c)", "fromHead(p.pull)", guardTests},
-	{"a push during a list of files", "pkg/github/changes.go", "return nil, moved", "", toolTests},
+	{"a push during a list of files", "pkg/github/changes.go", "return moved", "", toolTests},
 	{"a hunk without its file", "pkg/patch/patch.go", "} else if inDoubt(h) {", "} else if false {", toolTests},
 	{"a pattern of several lines", "pkg/content/excerpt.go", "slices.ContainsFunc(s.extra, spansLines) ||", "", toolTests},
 	{"a guess through an issue search", "pkg/tools/search_threads.go", "return text.hasAll(q.exact), nil", "return true, nil", toolTests},
@@ -165,7 +166,8 @@ var removals = []removal{
 	{"an operator in a principal's group", "pkg/policy/principal.go", ` || p.privilegeOf(who) != ""`, "", askingTests + "EachMember"},
 	{"a workspace's remotes", "pkg/guard/workspace.go", "len(remotes) == 0", "true", askingTests + "AWorkspacesRemotes"},
 	{"a remote that is not on GitHub", "pkg/launch/workspace.go", "if elsewhere && ", "if elsewhere && false && ", askingTests + "AWorkspacesRemotes"},
-	{"the workspace of repoward exec", "pkg/api/workspace.go", "inherited != nil {", "inherited != nil && false {", askingTests + "WhatExecStarts"},
+	{"another checkout that an agent has moved to", "pkg/api/workspace.go", "root == workspace.GetDir()", "true", askingTests + "AnotherCheckout"},
+	{"the workspace of repoward exec", "pkg/api/workspace.go", "if workspace == nil {", "if true {", askingTests + "WhatExecStarts"},
 
 	// The approval page's passkeys.
 	{"a challenge's purpose", "pkg/passkey/challenge.go", "mac.Write(audit.JSON(p))", "audit.JSON(p)", daemonTests},
@@ -248,4 +250,30 @@ var removals = []removal{
 	{"another scope's name for one's own commit", "pkg/tools/git_fetch.go", " && !listing.IsNamedByAnother(ref, writer)", "", guardTests},
 	{"a trusted comment under a follow-up", "pkg/policy/decide_flow.go", " && (!j.effects.Replaces || j.facts.Change.Replaced.Untrusted)", "", guardTests},
 	{"a stranger's remote ending a follow-up", "pkg/guard/workspace.go", "range gained.Untrusted {", "range gained.Untrusted[:0] {", guardTests},
+
+	// Follow-ups.
+	{"withholding under a follow-up", "pkg/guard/show.go", "; len(followUps) > 0 {\n\t\t\tfilter", "; false {\n\t\t\tfilter", guardTests},
+
+	// Remote jobs.
+	{"an identity token's signature", "pkg/identity/verify.go", "SkipClientIDCheck: true,", "SkipClientIDCheck: true, InsecureSkipSignatureCheck: true,", remoteTests + "EachWrongClaim"},
+	{"an identity token's audience", "pkg/identity/verify.go", "!slices.Equal(verified.Audience, []string{audience}):", "slices.Contains(verified.Audience, \"\"):", remoteTests + "EachWrongClaim"},
+	{"an identity token's expiry", "pkg/identity/verify.go", "case !now.Before(verified.Expiry):", "case false:", remoteTests + "EachWrongClaim"},
+	{"a job's repository", "pkg/identity/job.go", "!listed.Repos.Match(j.Repo)", "false", remoteTests + "EachWrongClaim"},
+	{"a job's workflow", "pkg/identity/job.go", "case slices.Contains(listed.Workflows, parts[2]):", "case !slices.Contains(listed.Workflows, \"\"):", remoteTests + "EachWrongClaim"},
+	{"a job's repository id", "pkg/launch/job.go", "case facts.ID != job.RepoID:", "case false:", remoteTests + "EachWrongClaim"},
+	{"a job's trigger", "pkg/launch/job.go", "&& l.spec.Trigger != job.Repo:", "&& false:", remoteTests + "EachWrongClaim"},
+	{"an identity token's single use", "pkg/guard/jobs.go", "case tokenUsed:", "case tokenUsed && false:", remoteTests + "AJobGetsOneRun"},
+	{"one run for a job", "pkg/guard/jobs.go", "case jobUsed:", "case jobUsed && false:", remoteTests + "AJobGetsOneRun"},
+	{"a job's public log", "pkg/policy/facts.go", " || r.Job != nil && r.Job.Public", "", remoteTests + "AJobIsAsPublic"},
+	{"a thread's event with no trigger", "pkg/launch/job.go", "s.TrustedPrompt && !onThread", "s.TrustedPrompt || false", remoteTests + "WhatARunStartsWith"},
+	{"a local token at the gateway", "pkg/guard/jobs.go", " || !run.Facts.IsRemote()", "", remoteTests + "TokensWorkOnly"},
+	{"who may relay", "pkg/daemon/relayed.go", "rankOf(p, who)&gateway == 0", "false", remoteTests + "OnlyTheGatewayMayRelay"},
+	{"a launcher's own runs", "pkg/daemon/runs.go", "&operator == 0", " == nobody", remoteTests + "OnlyTheGatewayMayRelay"},
+	{"the pace of remote refusals", "pkg/guard/jobs.go", "g.limiter.MayRecordCause(record.Rule, g.now())", "true", remoteTests + "AFlood"},
+	{"the pace of fetching keys", "pkg/identity/keys.go", "!k.fetches.AllowN(now, 1)", "false", remoteTests + "AFlood"},
+	{"a command's credentials", "pkg/launcher/environment.go", "return credentialName.MatchString(name) || ", "return name == \"\" || ", remoteTests + "CommandsGetNoCredential"},
+
+	// Pages of a diff.
+	{"kept files of another head", "pkg/github/changes.go", "listed.IsZero() || listed == pull.HeadSHA()", "true", toolTests},
+	{"a diff's cursor after a push", "pkg/tools/page_cursor.go", " || c.after != Entry{}", "", toolTests},
 }
