@@ -30,11 +30,13 @@ func step(tx *store.Tx, subject state.Subject, event state.Event, at state.Momen
 			store.Release(tx, *next.Held)
 		}
 	case state.Sending:
+		store.MarkIdentified(tx, *old.Write, event.Commit)
 		if event.Step > old.Write.Step { // the step before has landed
 			store.MarkCreated(tx, *old.Write)
 		}
 		store.MarkSending(tx, *next.Write)
 	case state.Ended:
+		store.MarkIdentified(tx, *old.Write, event.Commit)
 		if event.Status == state.Done {
 			store.MarkLanded(tx, *next.Write)
 		} else if event.Refused {
