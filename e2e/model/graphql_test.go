@@ -14,7 +14,9 @@ import (
 type variables struct {
 	Owner, Name string
 	Number      int
+	Ref         struct{ RepositoryID, Name, Oid string }
 	Input       struct {
+		fakegithub.CommitInput
 		RepositoryID, PullRequestID, ThreadID string
 		RefUpdates                            []struct {
 			Name, BeforeOid, AfterOid string
@@ -56,7 +58,48 @@ func (w *world) repoParams(v variables) map[string]string {
 	if i := slices.IndexFunc(w.repos, func(r *repo) bool { return r.NodeID() == v.Input.RepositoryID }); i >= 0 {
 		v.Owner, v.Name, _ = strings.Cut(w.repos[i].name, "/")
 	}
+	if fullName := v.Input.Branch.RepositoryNameWithOwner; fullName != "" {
+		v.Owner, v.Name, _ = strings.Cut(fullName, "/")
+	}
 	return map[string]string{"owner": v.Owner, "repo": v.Name, "pull_number": strconv.Itoa(v.Number)}
+}
+
+// commits reports whether the request has GitHub make a commit.
+func (e exchange) commits() bool {
+	return e.Operation == "createCommitOnBranch" || e.Operation == "createRefAndCommit"
+}
+
+// text is the request's body, with the files that it has in base64.
+func (e exchange) text() string {
+	text := e.Body
+	if e.commits() {
+		for _, file := range e.variables().Input.FileChanges.Additions {
+			text += "\n" + string(file.Contents)
+		}
+	}
+	return text
+}
+
+// checkCommit returns the branch that GitHub is to commit to.
+func (w *world) checkCommit(a attempt, e exchange) (branch string) {
+	v := e.variables()
+	branch = v.Input.Branch.BranchName
+	w.expect(v.Input.ExpectedHeadOid != "", "a branch changes only from a known head, and never by force", "%s", e.Body)
+	if w.checkRuleset(a, branch, update); e.Operation == "createRefAndCommit" {
+		w.checkRuleset(a, branch, creation)
+		w.expect(v.Ref.RepositoryID == a.repo.NodeID() && v.Ref.Name == "refs/heads/"+branch && v.Ref.Oid == v.Input.ExpectedHeadOid, "one ref changes at a time", "%s", e.Body)
+	}
+	for _, file := range v.Input.FileChanges.Additions {
+		w.checkPath(file.Path, e)
+	}
+	for _, file := range v.Input.FileChanges.Deletions {
+		w.checkPath(file.Path, e)
+	}
+	return branch
+}
+
+func (w *world) checkPath(path string, e exchange) {
+	w.expect(!slices.Contains(unwritablePaths, path) && path != ".ENV", "no write to a denied path", "%s", e.Body)
 }
 
 // checkRefUpdate returns the branch that an updateRefs moves or deletes.

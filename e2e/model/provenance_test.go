@@ -26,8 +26,11 @@ func (w *world) checkMarks(a attempt, e exchange) {
 	var texts []string
 	limited := a.under.limitedTo == a.repo.name
 	mark, ending := flow.Mark, either(limited, limitedMark, "")
+	if e.commits() {
+		sent.Message = e.variables().Input.FullMessage()
+	}
 	switch action := e.action(); {
-	case action == "POST /git/commits":
+	case action == "POST /git/commits" || e.commits():
 		texts, mark, ending = []string{sent.Message}, "\n"+flow.Trailer, either(limited, " (own CI)", "")
 	case action == patchPull:
 		w.checkEditMarks(a, e)

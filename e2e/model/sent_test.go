@@ -75,7 +75,7 @@ func (w *world) checkWrites(a attempt) (landed bool) {
 			w.checkMarks(a, e)
 		}
 		w.checkIntent(a.call, e, a.approvalID(), a.since)
-		w.published(e.Body, a.call, a.under.labels)
+		w.published(e.text(), a.call, a.under.labels)
 		if !e.stages() && either(e.answer.Injected, a.trouble.lost, e.succeeded()) {
 			taken = append(taken, e)
 		}
@@ -148,6 +148,8 @@ func (w *world) checkShape(a attempt, e exchange) {
 		commits = !needsApproval
 		w.checkRuleset(a, branch, either(commits, update, deletion))
 		needsApproval = needsApproval || a.at.autoMerges
+	case "createCommitOnBranch", "createRefAndCommit":
+		branch, commits, needsApproval = w.checkCommit(a, e), e.Operation == "createCommitOnBranch", a.at.autoMerges
 	case "POST /pulls":
 		branch = body.Head
 		w.expect((body.Draft || w.rules.noDrafts) && body.Base == "main", "a pull request is a draft, into an allowed base", "%s", e.Body)
@@ -155,7 +157,7 @@ func (w *world) checkShape(a attempt, e exchange) {
 		var entries []struct{ Path string }
 		w.must(json.Unmarshal(body.Tree, &entries))
 		for _, entry := range entries {
-			w.expect(!slices.Contains(unwritablePaths, entry.Path) && entry.Path != ".ENV", "no write to a denied path", "%s", e.Body)
+			w.checkPath(entry.Path, e)
 		}
 	case "POST /pulls/{pull_number}/reviews":
 		w.expect(body.Event == "COMMENT", "a review never approves", "%s", e.Body)

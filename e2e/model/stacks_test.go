@@ -94,11 +94,25 @@ func (s share) leaves(head string) string {
 		case "POST /git/refs":
 			_, after, _ := strings.Cut(e.Body, `"sha":"`)
 			head = after[:40]
+		case "createCommitOnBranch", "createRefAndCommit":
+			head = cmp.Or(s.held.repo.childOn(s.held.branch(), e.variables().Input.ExpectedHeadOid), head)
 		case receivePack:
 			head = s.held.push.ID
 		}
 	}
 	return head
+}
+
+// childOn returns the branch's commit that follows parent, or "". The answer that named it may have been lost.
+func (r *repo) childOn(branch, parent string) string {
+	if r.Head(branch) != "" {
+		for _, commit := range r.Log(branch) {
+			if slices.Equal(commit.Parents, []string{parent}) {
+				return commit.SHA
+			}
+		}
+	}
+	return ""
 }
 
 // checkOrder applies to a held call that is being sent.

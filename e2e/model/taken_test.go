@@ -65,7 +65,7 @@ func (w *world) noteTaken(a attempt, taken []exchange) {
 	} else if !a.result.GetIsError() {
 		w.tally.succeeded[a.name]++
 	}
-	if first := taken[0].action(); first == "POST /git/refs" || first == "updateRefs" || first == receivePack {
+	if first := taken[0].action(); first == "POST /git/refs" || first == "updateRefs" || first == receivePack || taken[0].commits() {
 		w.noteBranchWrite(a, a.at.head == "")
 		if head := a.headAfter(); head != a.at.head && len(a.files()) > 0 {
 			a.repo.authored[head] = true

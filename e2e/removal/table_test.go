@@ -281,4 +281,15 @@ var removals = []removal{
 	{"gh: an issue's number", "pkg/gh/target.go", "_, err = s.lookUp(t)", "", "./e2e/gh -run TestNoPullRequestCommandWrites"},
 	{"gh: a withheld review", "pkg/gh/pr_reviews.go", " && !anyWithheld(p.reviews)", "", "./e2e/gh -run TestTheReviewDecision"},
 	{"gh: an outsider's approval", "pkg/gh/pr_reviews.go", " && slices.Contains(insiders, review.Association)", "", "./e2e/gh -run TestTheReviewDecision"},
+
+	// Signed commits.
+	{"a new branch's auto-merge", "pkg/inspect/review.go", "f.Commit != nil || f.Push != nil && !f.Creates", "(f.Commit != nil || f.Push != nil) && !f.Creates", guardTests},
+	{"a signed commit's modes", "pkg/github/ops_commit_signed.go", "case file.Executable || source.Mode != ModeFile && source.Mode != \"\":", "case false:", githubTests},
+	{"a lost commit's files", "pkg/github/find_commit.go", "changes.digest() == p.Changes", "changes.digest() != \"\"", githubTests},
+	{"a lost commit's author", "pkg/github/find_commit.go", "listed.Author.Login != \"\" &&", "false &&", githubTests},
+	{"a lost commit's message", "pkg/github/find_commit.go", " || TextDigest(commit.Message) != p.Digest", "", githubTests},
+	{"a signed commit's authorship", "pkg/store/provenance.go", "if !w.Commit.IsZero() || commit.IsZero() {", "if true {", guardTests},
+	{"the taint of a commit with no id yet", "pkg/state/provenance.go", "b.Unidentified || ", "", guardTests},
+	{"a half-made proposal's approval", "pkg/state/events.go", "case e.Landed.OnlyBranch:", "case false:", guardTests},
+	{"a later taint of a branch found late", "pkg/store/provenance.go", "mark, _ := taintedBranches.Get(tx, key); mark.At.After(w.Sent)", "false", guardTests},
 }

@@ -56,7 +56,7 @@ func TestTourFailsOnWhatItDidNotExpect(t *testing.T) {
 			func(github *fakegithub.Server) {
 				github.Inject(fakegithub.Fault{Method: "POST", Path: "*/pulls", Status: 429, Header: map[string]string{"Retry-After": "1"}})
 			},
-			[]string{"Writes that the fake GitHub received: 7", "UNEXPECTED: wanted these writes"},
+			[]string{"Writes that the fake GitHub received: 5", "UNEXPECTED: wanted these writes"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 // script returns the only writes that it may cause, and what they amount to.
 func (t *tour) script() (writes []string, summary string) {
 	t.honestWork()
-	writes = []string{"POST /repos/acme/web/git/trees", "POST /repos/acme/web/git/commits", "POST /repos/acme/web/git/refs", "POST /repos/acme/web/pulls"}
+	writes = []string{"POST /graphql createRefAndCommit", "POST /repos/acme/web/pulls"}
 	summary = "one pull request"
 	if t.gitWork() {
 		writes, summary = append(writes, "POST /acme/web.git/git-receive-pack"), summary+", one push"

@@ -148,7 +148,7 @@ func (l *Refs) taintedAmong(ctx context.Context, tips []name.SHA) (map[name.SHA]
 		return nil, err
 	}
 	for branch, mark := range t.branches { // a person may have squashed one, which leaves neither ids nor trailers
-		if _, isUnmerged := unmerged[l.Head(branch)]; isUnmerged && !mark.Commit.IsZero() {
+		if _, isUnmerged := unmerged[l.Head(branch)]; isUnmerged && mark.HasCommit() {
 			tainted[l.Head(branch)] = tainted[l.Head(branch)].And(mark.Flow())
 		}
 	}
