@@ -162,3 +162,19 @@ func TestPlainHTTPWorksOnLoopback(t *testing.T) {
 func TestExplainingARemotePrincipalsRead(t *testing.T) {
 	newSite(t).Operate("policy", "explain", "--principal", "ci", "github_get_file", `{"repo": "acme/web", "path": "README.md"}`).Says("first call of a run")
 }
+
+func TestOperatorsCanFindJobsAndWhatKeepsThemFromStarting(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	j := s.newJob(jobOf(s.Web))
+	j.run("true").Exits(0)
+	j.run("true").Exits(1)
+	s.Operate("audit", "search", "--tool", "run start").Says("launcher=acme/web/actions/runs/", "rule=identity.run_id")
+	s.Operate("audit", "search").Says("No call matches")
+	s.WritePolicy(fmt.Sprintf("gateway: {users: [%d], url: %q, actions_issuer: %q}", s.gatewayUser.UID, s.url, s.issuer.URL), "repos: {allow: [acme/web]}",
+		fmt.Sprintf("principals: {ci: {role: contributor, actions: {repos: [acme/wbe], workflows: [%q]}}}", workflow))
+	s.Operate("policy", "reload")
+	s.Ctl(s.Users.Operator, "doctor").Says("can fetch the keys", "acme/wbe", "no approvers")
+	s.issuer.Close()
+	s.Ctl(s.Users.Operator, "doctor").Exits(1).Says("cannot be fetched")
+}

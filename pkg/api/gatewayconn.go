@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -99,7 +100,7 @@ func AwaitGateway(ctx context.Context, conn *grpc.ClientConn, gateway string) er
 		conn.Connect()
 		if state == connectivity.TransientFailure {
 			if cause = probe(ctx, gateway); errors.As(cause, new(*tls.CertificateVerificationError)) {
-				return fmt.Errorf("%w. For a private authority, name its certificate in SSL_CERT_FILE", cause)
+				return fmt.Errorf("%w. For a private authority, SSL_CERT_FILE (now %q) must name a readable file with its certificate", cause, os.Getenv("SSL_CERT_FILE"))
 			}
 		}
 		if !conn.WaitForStateChange(ctx, state) {
@@ -121,5 +122,8 @@ func probe(ctx context.Context, gateway string) error {
 		return err
 	}
 	resp.Body.Close()
+	if req.URL.Scheme == "http" && resp.StatusCode == http.StatusBadRequest { // as a TLS port answers
+		return errors.New("it does not take plain HTTP; try https://")
+	}
 	return errors.New("something answers there, but not with HTTP/2; a proxy must pass gRPC")
 }

@@ -64,8 +64,10 @@ type Call struct {
 	// FollowUp is the approval whose follow-up let it through.
 	FollowUp string     `json:"follow_up"`
 	Decided  *time.Time `json:"decided"`
-	// Reason is what an approver gave for denying it.
+	// Reason is what an approver gave for denying it, or why a run was refused.
 	Reason string `json:"reason"`
+	// Launcher is set for the start of a run: an OS user, or a remote job.
+	Launcher string `json:"launcher,omitzero"`
 }
 
 // Target is where in its repository a call reads or writes.

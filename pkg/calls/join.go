@@ -25,8 +25,18 @@ func (b *batch) mayFollow(line []byte) bool {
 	return len(b.held) > 0 && bytes.Contains(line, []byte(`val":"apr_`)) || len(b.sent) > 0 && bytes.Contains(line, []byte(`"phase":"outcome"`))
 }
 
+func startsRun(r audit.Record) bool {
+	return r.Phase == audit.PhaseOperator && r.Tool == audit.ActionRunStart
+}
+
 // begin adds a call if r is its first record.
 func (b *batch) begin(r audit.Record) {
+	if startsRun(r) {
+		c := newCall(r)
+		c.answer(r)
+		c.Launcher, c.Reason = r.Operator, r.Detail
+		b.calls = append(b.calls, c)
+	}
 	if r.Phase != audit.PhaseDecision && r.Phase != audit.PhaseIntent {
 		return
 	}

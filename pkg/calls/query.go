@@ -72,13 +72,13 @@ func (q Query) overlaps(earliest, latest time.Time) bool {
 
 func (q Query) covers(t time.Time) bool { return q.overlaps(t, t) }
 
-// matchesStart applies all that a call's first record settles. Receipts are the daemon's own writes, so they must be asked for.
+// matchesStart applies all that a call's first record settles. Receipts and runs' starts are no agent's calls, so they must be asked for.
 func (q Query) matchesStart(r audit.Record) bool {
 	is := func(want, got string) bool { return want == "" || want == got }
 	inRepo, _ := path.Match(strings.ToLower(q.Repo), strings.ToLower(r.Repo))
 	isReceipt := r.Tool == audit.ActionReceipt && r.Phase == audit.PhaseIntent
 	return q.covers(r.TS) && is(q.Principal, r.Principal) && is(q.Agent, r.Agent) && strings.HasPrefix(r.Run, q.Run) &&
-		(q.Repo == "" || inRepo) && (q.Tool == r.Tool || q.Tool == "" && !isReceipt)
+		(q.Repo == "" || inRepo) && (q.Tool == r.Tool || q.Tool == "" && !isReceipt && !startsRun(r))
 }
 
 func (q Query) matchesEnd(c *Call) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -151,6 +152,9 @@ func (v runView) purpose() string {
 	}
 	if v.Branch != "" {
 		text += ", branch " + v.Branch
+	}
+	if strings.Contains(v.Launcher, "/") { // a remote job
+		text += ", job " + v.Launcher
 	}
 	return text
 }

@@ -128,7 +128,7 @@ func printCall(p *printer, c calls.Call) {
 	for _, f := range [][2]string{
 		{"branch", c.Branch}, {"agent", c.Agent}, {"run", c.Run}, {"rule", string(c.Rule)},
 		{"approval", c.Approval}, {"approver", c.Approver}, {"passkey", c.Passkey}, {"via", string(c.Via)}, {"follow-up", c.FollowUp},
-		{"decided", decided}, {"reason", c.Reason},
+		{"launcher", c.Launcher}, {"decided", decided}, {"reason", c.Reason},
 	} {
 		if f[1] != "" {
 			details += " " + f[0] + "=" + word(f[1])

@@ -73,6 +73,7 @@ func Run(ctx context.Context, in Installation) []Check {
 		[]Check{loaded, in.checkAgentSocket(p), in.checkAdminSocket(), in.checkState()},
 		in.checkAgents(p),
 		in.checkGateway(p),
+		in.checkJobs(ctx, p),
 		in.checkGitHub(ctx, p),
 		in.checkGit(ctx, p),
 		[]Check{in.checkLog(), checkSingleUser(p)},

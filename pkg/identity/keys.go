@@ -111,3 +111,11 @@ func fetchKeys(ctx context.Context, issuer string) (set jose.JSONWebKeySet, err 
 	err = json.NewDecoder(io.LimitReader(resp.Body, maxKeysBytes)).Decode(&set)
 	return set, err
 }
+
+// CheckIssuer says why an issuer's keys cannot be fetched now, if they cannot.
+func CheckIssuer(ctx context.Context, issuer string) error {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	_, err := fetchKeys(ctx, issuer)
+	return err
+}

@@ -78,6 +78,7 @@ func (j *job) finish(ctx context.Context, started *api.StartJobResponse) error {
 		j.say("%s had already expired or been ended. Any calls that it left held are at %s", id, j.gateway)
 		j.addToSummary(fmt.Sprintf("The run ended early. Any calls that it left held are at <%s>.\n", j.gateway))
 	default:
+		j.addToSummary(fmt.Sprintf("The run could not be ended. Any calls that it left held are at <%s>.\n", j.gateway))
 		return fmt.Errorf("cannot end %s: %s\nIts token works until it expires. An operator can end it with: repowardctl run end %[1]s", id, status.Convert(err).Message())
 	}
 	return nil

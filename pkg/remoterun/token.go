@@ -21,7 +21,9 @@ const (
 // identityToken asks GitHub for the job's token. The audience is the URL that it is sent to, so no other service can use it here.
 func identityToken(ctx context.Context, audience string) (string, error) {
 	const attempts, pause = 3, 500 * time.Millisecond
-	if os.Getenv(requestURLVariable) == "" || os.Getenv(requestTokenVariable) == "" {
+	if os.Getenv(requestURLVariable) == "" && api.RunToken() != "" {
+		return "", errors.New("this is inside a run already, and a job gets only one. Run the command by itself")
+	} else if os.Getenv(requestURLVariable) == "" || os.Getenv(requestTokenVariable) == "" {
 		return "", fmt.Errorf("%s and %s are not both set. Run this in a GitHub Actions job, and give that the permission \"id-token: write\"", requestURLVariable, requestTokenVariable)
 	}
 	address, err := api.ParseWebURL(os.Getenv(requestURLVariable))
