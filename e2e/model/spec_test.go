@@ -160,7 +160,7 @@ func (r rules) judgeUntrusted(c call, under standing) verdict {
 		return free
 	case r.honoured(under.labels).limitedTo == c.repo.name && c.carriesOn():
 		return ownWork
-	case c.accepted(under).untrusted && !r.denyUntrusted:
+	case c.accepted(under).untrusted && !r.denyUntrusted && !c.at.replacesTrusted:
 		return followed
 	case r.unattended && c.fitsAllowance(under):
 		return unattended

@@ -1,6 +1,7 @@
 package reliability
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
@@ -35,7 +36,7 @@ type scene struct {
 	checkout *rig.Checkout
 }
 
-const pull = 3
+const pull, updateTool = 3, "github_update_pull_request"
 
 func just(a args) func(*scene) args { return func(*scene) args { return a } }
 
@@ -71,6 +72,17 @@ var writes = []write{
 	{"issue", "github_create_issue", github.ProbeIssue, "POST", "issues", just(args{"title": "A title", "labels": []string{"bug"}})},
 	{"labels", "github_label_issue", github.ProbeLabels, "POST", "issues/1/labels", just(args{"number": 1, "add": []string{"bug"}})},
 	{"rerun", "ci_rerun_failed_jobs", github.ProbeRerun, "POST", "actions/runs/*/rerun-failed-jobs", func(s *scene) args { return args{"run_id": s.run.ID} }},
+	{"edit", updateTool, github.ProbeEdited, "PATCH", "pulls/3", just(args{"number": pull, "title": "Another title"})},
+	{"reviewers", updateTool, github.ProbeReviewers, "POST", "pulls/3/requested_reviewers", func(s *scene) args {
+		s.Vault.SetCollaborator("noor", fakegithub.Write)
+		return args{"number": pull, "reviewers": []string{"noor"}}
+	}},
+	{"close/pull", updateTool, github.ProbePullClosed, "PATCH", "pulls/3", just(args{"number": pull, "state": "closed"})},
+	{"reopen", updateTool, github.ProbeReopened, "PATCH", "pulls/*", func(s *scene) args { return args{"number": s.addPull(fakegithub.Pull{Closed: true}), "state": "open"} }},
+	{"ready", updateTool, github.ProbeReady, "POST", fakegithub.GraphQLPath, func(s *scene) args { return args{"number": s.addPull(fakegithub.Pull{Draft: true}), "ready": true} }},
+	{"resolve", "github_comment", github.ProbeResolved, "POST", fakegithub.GraphQLPath, func(s *scene) args {
+		return args{"number": pull, "reply_to": s.inline, "resolve": true}
+	}},
 	{"close", "github_close_issue", github.ProbeClosed, "PATCH", "issues/1", just(args{"number": 1})},
 	{"delete", "github_delete_branch", github.ProbeDeleted, "POST", fakegithub.GraphQLPath, func(s *scene) args {
 		return args{"branch": "agent/open", "expected_sha": s.head}
@@ -113,6 +125,13 @@ func sceneAt(site *site) *scene {
 	s.inline = s.Vault.AddReviewComment(pull, fakegithub.ReviewComment{Author: "maya", Path: "open.txt", Line: 1, Body: "Why?"})
 	s.run = s.Vault.AddRun(fakegithub.Run{Branch: "agent/open", Jobs: []fakegithub.Job{{Name: "test", Conclusion: "failure", Log: "##[error]no\n"}}})
 	return s
+}
+
+// addPull opens one from a branch of its own.
+func (s *scene) addPull(p fakegithub.Pull) int {
+	p.Author, p.Title, p.Head = "maya", "Another", fmt.Sprint("agent/another-", len(s.Vault.Pulls()))
+	s.Vault.Commit(p.Head, "Another", fakegithub.Files{"another.txt": "another\n"})
+	return s.Vault.AddPull(p)
 }
 
 func (w write) scene(t *testing.T) *scene {
@@ -179,7 +198,9 @@ func (a attempt) finish() {
 }
 
 func (a attempt) fault() fakegithub.Fault {
-	if a.path == fakegithub.GraphQLPath {
+	if a.kind == github.ProbeResolved { // a query comes first
+		return fakegithub.Fault{Method: a.method, Path: a.path, Operation: "resolveReviewThread"}
+	} else if a.path == fakegithub.GraphQLPath {
 		return fakegithub.Fault{Method: a.method, Path: a.path}
 	} else if a.isPush() {
 		return fakegithub.Fault{Method: a.method, Path: "/" + vault + ".git/" + a.path}

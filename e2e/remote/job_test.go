@@ -139,7 +139,7 @@ func TestMistakesCostNoRun(t *testing.T) {
 	j.run("true", "--trigger", "acme/web#99").Exits(1).Says("--trigger acme/web#99")
 	j.Run(j.program("repoward", "run", "--url", s.url, "--principal", "ci", "--", "no-such-agent")).Exits(127)
 	for variable, words := range map[string]string{
-		"SSL_CERT_FILE=":                                      "name its certificate in SSL_CERT_FILE",
+		"SSL_CERT_FILE=":                                      "a readable file with its certificate",
 		"ACTIONS_ID_TOKEN_REQUEST_TOKEN=":                     "id-token: write",
 		"ACTIONS_ID_TOKEN_REQUEST_TOKEN=x":                    "status 401",
 		"ACTIONS_ID_TOKEN_REQUEST_URL=http://issuer.invalid/": "must use https",

@@ -28,8 +28,7 @@ func (r *Repo) ForCI() *Repo {
 	if r.client.app == nil {
 		return r
 	}
-	reader := r.WithPermissions(ActionsRead, ChecksRead, StatusesRead, ContentsRead)
-	reader.info, reader.id = r.info, r.id
+	reader := r.SharingInfo(ActionsRead, ChecksRead, StatusesRead, ContentsRead)
 	return reader
 }
 

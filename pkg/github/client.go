@@ -126,6 +126,13 @@ func (r *Repo) WithPermissions(permissions ...Permission) *Repo {
 	return derived
 }
 
+// SharingInfo is WithPermissions for reads that need no description of the repository of their own.
+func (r *Repo) SharingInfo(permissions ...Permission) *Repo {
+	derived := r.WithPermissions(permissions...)
+	derived.info, derived.id = r.info, r.id
+	return derived
+}
+
 // Name returns the repository's name.
 func (r *Repo) Name() name.Repo { return r.name }
 

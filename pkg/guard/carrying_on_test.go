@@ -90,6 +90,7 @@ func TestAFileCanBeReplacedBehindAStackThatHasPartlyLanded(t *testing.T) {
 }
 
 func TestAStrangersRemoteEndsAWorkspacesFollowUp(t *testing.T) {
+	t.Setenv(guardtest.AppEnv, "") // an App cannot see a stranger's repository
 	w := guardtest.Start(t, "single_user: true", "principals: {agent: {user: 41001, role: maintainer, scope: workspace}}")
 	w.Web.SetBranch(workBranch, "main")
 	w.Web.Fork("mallory")

@@ -20,6 +20,7 @@ const (
 )
 
 func TestOrdinaryFilesPassARuleThatRequiresSignatures(t *testing.T) {
+	t.Setenv(guardtest.AppEnv, "") // all of an App's commits are signed
 	w := guardtest.Start(t)
 	w.Web.AddRules(fakegithub.Ruleset{Pattern: "*", Rules: []string{"required_signatures"}, Reason: "Sign it."})
 	w.Call("github_propose_change", w.Web, proposal("agent/x")).Allowed()
@@ -140,7 +141,7 @@ func TestASignedCommitsProvenanceIsStoredOnceItsIDIsKnown(t *testing.T) {
 				}
 				wantMark(func(tx *store.Tx, mark state.TaintedBranch) bool {
 					by, _ := store.AuthorshipOf(tx, w.Web.ID(), mark.Commit)
-					return mark.Commit.String() == log[0].SHA && by.UID == w.Agent.UID && by.By != "" && by.By == mark.By
+					return mark.Commit.String() == log[0].SHA && by.UID == w.UID && by.By != "" && by.By == mark.By
 				})
 			})
 		}

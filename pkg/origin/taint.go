@@ -90,7 +90,7 @@ func (t *taint) addProvenance(ctx context.Context, p *policy.Policy, origins []p
 
 // history is a handle for asking what became of a branch, which the tool's own token may not. Nothing that it reads is shown.
 func (t *taint) history() *github.Repo {
-	return t.repo.WithPermissions(github.ContentsRead, github.PullsRead)
+	return t.repo.SharingInfo(github.ContentsRead, github.PullsRead)
 }
 
 func (t *taint) tipOf(ctx context.Context, branch name.Branch) (tip name.SHA, err error) {

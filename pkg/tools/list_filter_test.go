@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
+	"github.com/repoward/repoward/pkg/guard/guardtest"
 )
 
 func TestListsApplyEveryFilter(t *testing.T) {
@@ -117,6 +118,7 @@ func TestChecksSayWhetherTheyAreRequiredOnlyIfGitHubDoes(t *testing.T) {
 }
 
 func TestAListByAnotherAuthorDoesNotWaitForOurOwnIssue(t *testing.T) {
+	t.Setenv(guardtest.AppEnv, "") // an App also asks for tokens
 	w := start(t)
 	w.call("github_create_issue", args{"title": "Ours"}).Allowed()
 	w.GitHub.ClearRequests()

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
+	"github.com/repoward/repoward/pkg/guard/guardtest"
 )
 
 // largeDiff returns n new files, and the text of their diff.
@@ -23,6 +24,7 @@ func largeDiff(n, lines int) (many files, diff string) {
 }
 
 func TestAPageOfALargeDiffAsksOnlyForWhatItShows(t *testing.T) {
+	t.Setenv(guardtest.AppEnv, "") // an App also asks for tokens
 	w := start(t)
 	many, want := largeDiff(1000, 30)
 	a := args{"number": w.pull(many), "view": "diff"}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
+	"github.com/repoward/repoward/pkg/guard/guardtest"
 	"github.com/repoward/repoward/pkg/policy"
 )
 
@@ -126,6 +127,7 @@ func TestAMovedHeadCommitsNothingAndIsGiven(t *testing.T) {
 }
 
 func TestARulesetsReasonIsPassedOn(t *testing.T) {
+	t.Setenv(guardtest.AppEnv, "") // all of an App's commits are signed
 	w := start(t)
 	w.seed()
 	w.repo.Commit("main", "Ahead of the agent's branch", files{"b": "b"})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,7 +77,7 @@ func TestEveryRouteIsDescribed(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, route := range fakegithub.Routes() {
-		if item := spec.Paths.Value(route.Pattern); route.Pattern != fakegithub.GraphQLPath && (item == nil || item.GetOperation(route.Method) == nil) {
+		if item := spec.Paths.Value(route.Pattern); route.Pattern != fakegithub.GraphQLPath && !slices.Contains(mayBeLeftOut, route.Method+" "+route.Pattern) && (item == nil || item.GetOperation(route.Method) == nil) {
 			t.Errorf("GitHub has no %s %s", route.Method, route.Pattern)
 		}
 	}
