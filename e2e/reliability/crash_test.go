@@ -81,7 +81,7 @@ func TestCrashAfterAWriteLanded(t *testing.T) {
 // The daemon that comes back has, as an App, only new tokens, and GitHub's reads do not show the write yet.
 func TestCrashAfterAWriteLandedUnseen(t *testing.T) {
 	for _, w := range writes {
-		if w.kind == receiptWrite.kind { // which no call waits for
+		if w.kind == receiptWrite.kind || w.kind == github.ProbeResolved { // no call waits for the one, and the fake's threads do not lag
 			continue
 		}
 		t.Run(w.name, func(t *testing.T) {

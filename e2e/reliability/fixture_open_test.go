@@ -66,6 +66,9 @@ func TestFixtureLosesNoField(t *testing.T) {
 		if f.stateVersion() != "1" {
 			tables["authored"] = strictly[state.Authorship]
 		}
+		if f.Stacked != "" {
+			tables["passkeys"], tables["invitations"] = strictly[state.Passkey], strictly[state.Invitation]
+		}
 		for table, decode := range tables {
 			must(t, db.View(func(tx *bbolt.Tx) error {
 				if tx.Bucket([]byte(table)).Stats().KeyN == 0 {

@@ -31,6 +31,8 @@ principals:
   ci: {user: 41003, role: answerer, runs: true}
   pusher: {user: 41004, role: maintainer}
   misled: {user: 41005, role: maintainer}
+  followed: {user: 41006, role: maintainer}
+approvers: {maya: {}}
 roles:
   answerer: {inherits: contributor, unattended: {comments: 2}}
 repos: {allow: ["acme/*"], git: ["acme/*"]}
@@ -50,6 +52,8 @@ type manifest struct {
 
 	// Format 1 has no push.
 	HeldPush state.ApprovalID
+	// Formats 1 and 2 have no stack.
+	Stacked state.ApprovalID
 }
 
 // token is built here, so that the fixture holds nothing that looks like one.
@@ -117,7 +121,7 @@ func TestWriteFixture(t *testing.T) {
 	must(t, errors.Join(repoErr, err))
 	live := w.StartRun(launch.Spec{Checkout: repo, Trigger: repo, Number: 1, BranchRepo: repo, Branch: branch})
 	live.Comment(w.Web, "Unattended.").Allowed()
-	m.HeldPush = writePushes(t, w)
+	m.HeldPush, m.Stacked = writePushes(t, w), writeFollowUp(t, w)
 	m.Run, m.Written = live.Run, time.Now().UTC()
 	must(t, w.State.Update(func(tx *store.Tx) {
 		store.Runs.Edit(tx, m.Run, func(run *state.Run) { run.TokenHash = fmt.Sprintf("%x", sha256.Sum256([]byte(m.token()))) })
