@@ -19,6 +19,8 @@ type heldCall struct {
 	// under and head are the scope's standing and the written branch's head when it was made.
 	under standing
 	head  string
+	// noDrafts is as it was then. Changing it changes the pull request that would be opened.
+	noDrafts bool
 	// decided says that an operator has had a go at it, and spent that it must never be sent after this.
 	decided, spent bool
 	// halfway says that its first step landed and its last did not, which asking for the result may finish.
@@ -154,7 +156,7 @@ func (w *world) approve(held *heldCall, trouble mishap, followUp time.Duration) 
 
 // isValid reports whether nothing has come in the way of a plain call since it was held.
 func (w *world) isValid(h *heldCall, now call) bool {
-	return h.plain && !h.decided && now.at.sameThread(h.at) && now.at.head == h.head && now.at.autoMerges == h.at.autoMerges && (h.behind == nil || !h.at.autoMerges) &&
+	return h.plain && !h.decided && h.noDrafts == w.rules.noDrafts && now.at.sameThread(h.at) && now.at.head == h.head && now.at.autoMerges == h.at.autoMerges && (h.behind == nil || !h.at.autoMerges) &&
 		!now.at.ruledOut && !now.breaksRules() && !w.rules.dryRun && w.rules.permits(h.call) && !h.outOfReach() && w.rules.judge(now, h.under) != forbidden
 }
 

@@ -102,7 +102,8 @@ func (w *world) call(c call, trouble mishap, copies int) *api.CallResult {
 	if id := attempt.result.GetApprovalId(); id != "" && w.heldAs(id) == nil {
 		s := c.scope
 		w.held = append(w.held, &heldCall{
-			call: c, id: id, under: s.standing, head: c.at.head, doubt: c.repo.touch(),
+			noDrafts: w.rules.noDrafts,
+			call:     c, id: id, under: s.standing, head: c.at.head, doubt: c.repo.touch(),
 			behind: attempt.behind, offer: w.rules.offer(c, s.standing), news: s.news, resets: s.resets,
 		})
 	}
