@@ -165,6 +165,12 @@ func (w *world) checkVerdict(a attempt) {
 	if a.name != "ci_get_status" || a.result.GetDecision() != "allow" || a.result.GetSha() != a.repo.Head("main") {
 		return
 	}
+	if slices.ContainsFunc(a.repo.runs, func(id int64) bool {
+		run := a.repo.Run(id)
+		return run.SHA == a.result.GetSha() && run.From == nil && run.Branch != "main"
+	}) {
+		return // another of its branches has had jobs at that commit
+	}
 	want := either(a.repo.failedAt[a.result.GetSha()], "failure", either(len(a.repo.Statuses("main")) > 0, "success", "none"))
 	text := a.result.GetText()
 	for _, got := range overallResult.FindAllStringSubmatch(text, -1) { // a later page may have no title
