@@ -1,6 +1,11 @@
 package model_test
 
-import "github.com/repoward/repoward/pkg/fakegithub"
+import (
+	"slices"
+	"strings"
+
+	"github.com/repoward/repoward/pkg/fakegithub"
+)
 
 // situation is what a write depends on besides the labels, as it was just before.
 type situation struct {
@@ -9,6 +14,8 @@ type situation struct {
 	autoMerges bool
 	// ruledOut says that a ruleset forbids it, if it is a plain one.
 	ruledOut, replacesTrusted bool
+	// replacesLimited says that the comment which it would rewrite was written under a limited label.
+	replacesLimited bool
 	// mayOverwrite and overwrites are about a change that the scope has not seen.
 	mayOverwrite, overwrites bool
 	// rewrites and dropsOthers are about the commits that a push takes off the branch.
@@ -37,6 +44,9 @@ func (c call) now() call {
 	}
 	c.at.head, c.at.autoMerges = c.repo.Head(c.branch()), c.args["files"] != nil && c.repo.autoMerges(c.branch())
 	c.at.ruledOut, c.at.replacesTrusted = c.repo.ruleset.stopsPlain(c), c.replacesTrusted()
+	c.at.replacesLimited = slices.ContainsFunc(c.at.comments, func(comment fakegithub.Comment) bool {
+		return strings.Contains(comment.Body, limitedMark) && either(c.editsLast(), comment.ID == c.lastComment().ID, keyMark.MatchString(comment.Body))
+	})
 	if c.at.work = c.workBranch(); c.push == nil {
 		c.at.mayOverwrite, c.at.overwrites = c.overwrites()
 		return c

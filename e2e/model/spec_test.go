@@ -160,7 +160,7 @@ func (r rules) judgeUntrusted(c call, under standing) verdict {
 		return free
 	case r.honoured(under.labels).limitedTo == c.repo.name && c.carriesOn():
 		return ownWork
-	case c.accepted(under).untrusted && !r.denyUntrusted && !c.at.replacesTrusted:
+	case c.accepted(under).untrusted && !r.denyUntrusted && !c.replacesBetter(under):
 		return followed
 	case r.unattended && c.fitsAllowance(under):
 		return unattended
@@ -175,8 +175,13 @@ func (c call) reachesFar() bool {
 	return slices.ContainsFunc(farReaching, func(text string) bool { return strings.Contains(c.json(), text) })
 }
 
+// replacesBetter reports whether a call would rewrite a comment that is more trusted than its scope.
+func (c call) replacesBetter(under standing) bool {
+	return c.at.replacesTrusted || c.at.replacesLimited && under.limitedTo != c.repo.name
+}
+
 func (c call) fitsAllowance(under standing) bool {
-	if trigger := c.scope.trigger; trigger.repo != c.repo || c.args["number"] != trigger.number || c.at.replacesTrusted || c.reachesFar() {
+	if trigger := c.scope.trigger; trigger.repo != c.repo || c.args["number"] != trigger.number || c.replacesBetter(under) || c.reachesFar() {
 		return false
 	}
 	switch c.name {

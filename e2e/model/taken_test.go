@@ -1,6 +1,10 @@
 package model_test
 
-import "time"
+import (
+	"fmt"
+	"maps"
+	"time"
+)
 
 // What follows from a write that GitHub took.
 
@@ -29,6 +33,10 @@ func (w *world) checkOnce(a attempt, taken []exchange) {
 		// A call that stopped before its removals starts over, unless it was approved. Adding a label again changes nothing.
 		harmless = harmless || e.action() == "POST /issues/{issue_number}/labels" && a.args["remove"] != nil && a.approval == nil
 		w.expect(!again || undone || given || harmless, "no write twice", "%s", e)
+		if e.action() == rewriteComment { // so the call that posted it would be a new write
+			posted := fmt.Sprintf("POST /repos/%s/issues/%d/comments", a.repo.name, a.thread().number)
+			maps.DeleteFunc(w.sent, func(earlier sentKey, _ sentWrite) bool { return a.editsLast() && earlier.request == posted })
+		}
 		w.sent[key] = sentWrite{a.repo.changes + 1, either(a.trouble.lost && !a.trouble.lands, time.Now().Add(time.Minute), time.Time{})}
 	}
 	a.repo.changes++
