@@ -153,7 +153,9 @@ func (w *world) showing(m *marker, needed labels) string {
 func (w *world) mayHold(r *repo, traffic []exchange) labels {
 	may := w.rules.honoured(r.written)
 	may.distrust(!r.ours() || slices.ContainsFunc(traffic, func(e exchange) bool {
-		return slices.ContainsFunc(markersIn(string(e.answer.Body)), func(word string) bool {
+		// A reply comes with an empty review, which for a deleted account has not even a name.
+		nameless := strings.HasSuffix(e.Route, "/reviews") && strings.Contains(string(e.answer.Body), `"user":null`)
+		return nameless || slices.ContainsFunc(markersIn(string(e.answer.Body)), func(word string) bool {
 			// An App's bot is trusted only where this host knows that it wrote the text.
 			m := w.markers[word]
 			return m.origin == byOutsider || m.origin == byOwnJob || w.app && (m.origin == byCleanScope || m.limited) && (m.host != w.host || r.unsettled)
