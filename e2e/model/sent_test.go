@@ -3,12 +3,15 @@ package model_test
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/repoward/repoward/pkg/api"
+	"github.com/repoward/repoward/pkg/fakegithub"
+	"github.com/repoward/repoward/pkg/flow"
 )
 
 // Every write that GitHub receives is judged by what it is, whichever tool sent it.
@@ -105,6 +108,11 @@ func (w *world) checkPermitted(a attempt, e exchange) {
 	w.expect(!w.rules.dryRun && a.args["dry_run"] != true, "a dry run sends nothing", "%s", e)
 	w.expect(!a.trouble.hides, "no write while the visibility is unknown", "%s", e)
 
+	if i := slices.IndexFunc(a.at.comments, func(c fakegithub.Comment) bool { return fmt.Sprint(c.ID) == e.Params["comment_id"] }); i >= 0 && e.action() == rewriteComment {
+		// While a comment's answer is lost, edit_last may pick the one before it.
+		body := a.at.comments[i].Body
+		a.at.replacesTrusted, a.at.replacesLimited = !strings.Contains(body, flow.Mark), strings.Contains(body, limitedMark)
+	}
 	mildEnough := either(a.approved(), needsApproval, unattended)
 	w.expect(w.rules.judgePrivate(a.call, a.under) <= mildEnough, either(a.repo.public,
 		"no public write after a private touch", "no write between non-public repositories without approval, a follow-up or a share group"), "%s under %+v", e, a.under)

@@ -107,7 +107,7 @@ var removals = []removal{
 	{"an unforced non-fast-forward", "pkg/tools/git_push.go", "!a.force && a.expected.IsZero()", "false", gitTests + "APersonsCommit"},
 	{"a push's lease", "pkg/tools/git_push.go", "!a.expected.IsZero() && !env.wasStacked()", "false", gitTests + "ALeaseIs"},
 	{"push options", "pkg/tools/git_push.go", "case a.options > 0:", "case false:", gitTests + "OnlyOneAgentBranch"},
-	{"own branches for a clean scope", "pkg/tools/git_fetch.go", "!env.TrustedOnly && level() != flow.Trusted", "!env.TrustedOnly", gitTests + "UntrustedRefs"},
+	{"own branches for a clean scope", "pkg/tools/git_fetch.go", "level() != flow.Trusted && !listing.IsNamedByAnother(ref, writer) {\n\t\t\tif by, err := listing.TipWriter(ref); err == nil && by == writer {", "level != nil && writer != \"\" {\n\t\t\tif _, err := listing.TipWriter(ref); err == nil {", gitTests + "UntrustedRefs"},
 	{"own branches for a trusted_only role", "pkg/tools/git_fetch.go", "!env.TrustedOnly && ", "", gitTests + "ATrustedOnlyRole"},
 	{"others' untrusted branches", "pkg/tools/git_fetch.go", "err == nil && by == writer", "err == nil || by == writer", gitTests + "UntrustedRefs"},
 	{"a move from a denied path", "pkg/inspect/push_preview.go", " || r.isUnreadable(from)", "", gitTests + "AFileMovedFrom"},
