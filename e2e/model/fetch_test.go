@@ -9,6 +9,7 @@ import (
 
 	"github.com/repoward/repoward/e2e/internal/gitagent"
 	"github.com/repoward/repoward/pkg/api"
+	"github.com/repoward/repoward/pkg/fakegithub"
 	"github.com/repoward/repoward/pkg/gitwire"
 )
 
@@ -54,7 +55,7 @@ func (w *world) expectFetched(c call, result *api.CallResult, trouble mishap) {
 		w.expect(f.text != "", "a plain clone is served", "%s", result.GetText())
 	}
 	// So a plain clone of one's own repository never sets the untrusted label, and fails the check if it brings text that needs it.
-	if s.doubt.distrust(!r.ours() || !f.plain && r.hasForks); !f.plain || s.untrusted {
+	if s.doubt.distrust(!r.ours() || !f.plain && (r.hasForks || r.hasOldPullHead())); !f.plain || s.untrusted {
 		s.doubt = s.doubt.join(w.rules.honoured(r.written))
 	}
 	wasClean := !s.untrusted
@@ -68,6 +69,11 @@ func (w *world) expectFetched(c call, result *api.CallResult, trouble mishap) {
 	}
 	w.note(fetchedPrivate, len(brought) > 0 && !r.public)
 	w.show(s, strings.Join(brought, " "))
+}
+
+// hasOldPullHead reports whether a pull request's head is no longer its branch's tip, so that git takes it for a fork's.
+func (r *repo) hasOldPullHead() bool {
+	return slices.ContainsFunc(r.Pulls(), func(p fakegithub.Pull) bool { return p.From == nil && r.Head(p.Head) != p.HeadSHA })
 }
 
 func (w *world) callGit(s *scope, r *repo, f *fetch, trouble mishap, args arguments) *fetch {
