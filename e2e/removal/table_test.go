@@ -153,7 +153,7 @@ var removals = []removal{
 	{"another branch's CI ending a follow-up", "pkg/state/followup.go", "return f.Key() != e.CI", `return e.CI == ""`, guardTests},
 	{"another scope's writes ending a follow-up", "pkg/guard/show.go", "origin.By == writer", `origin.By == writer || origin.By != ""`, guardTests},
 	{"new text before a follow-up's approval", "pkg/state/followup.go", "case offer.News != s.Scope.News.For(BranchIn(offer.RepoID, offer.Branch)):", "case false:", guardTests},
-	{"a follow-up under on_untrusted: deny", "pkg/policy/decide_flow.go", "case !denies && j.isFollowedUp", "case j.isFollowedUp", guardTests},
+	{"a follow-up under on_untrusted: deny", "pkg/policy/decide_flow.go", "case !denies && j.isFollowedUp", "case j.isFollowedUp", guardTests + " -run LiftsNoDenial"},
 	{"a follow-up's private repositories", "pkg/policy/decide_flow.go", "return !slices.Contains(f.Private, source.RepoID)", "return false", guardTests},
 	{"a call behind a denied one", "pkg/guard/stack.go", "held = g.void(held, ahead)", "held.Status = state.Pending", guardTests},
 	{"a stack on a branch that has moved", "pkg/guard/stack.go", "cmp.Or(head.SHA.String(), state.NewBranch) != pins.Value(state.PinHead)", `cmp.Or(head.SHA.String(), pins.Value(state.PinHead)) == "?"`, guardTests},

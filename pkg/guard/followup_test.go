@@ -184,6 +184,21 @@ func TestAFollowUpLiftsNoDenial(t *testing.T) {
 	w.WantSent()
 }
 
+// A run with an allowance is not denied until its write has been planned.
+func TestAFollowUpLiftsNoDenialBeyondARunsAllowance(t *testing.T) {
+	lines := []string{"principals: {ci: {user: 41003, role: triager, runs: true}}", "roles: {triager: {inherits: contributor, unattended: {threads: 2, comments: 1}}}"}
+	w := guardtest.Start(t, lines...)
+	w.Web.Commit(workBranch, "Begin", files{"a.txt": "a\n"})
+	number := w.Web.AddPull(fakegithub.Pull{Author: "maya", Head: workBranch, Title: "Work"})
+	run := w.StartRun(withCheckout(w))
+	approveWithFollowUp(t, w, addFile(run, w.Web, workBranch, "first.txt").Held(policy.RuleUntrusted))
+	run.Call("github_comment", w.Web, args{"number": number, "body": "Covered"}).Allowed()
+	w.Reload(append(lines, "flow: {on_untrusted: deny}")...)
+	w.GitHub.ClearRequests()
+	run.Call("github_comment", w.Web, args{"number": number, "body": "No longer"}).Denied(policy.RuleUntrusted)
+	w.WantSent()
+}
+
 func TestNoFollowUpIsAddedForTextThatItsApproverWasNotToldOf(t *testing.T) {
 	w, held := heldWork(t)
 	distrust(w, w.Agent)
