@@ -1,10 +1,12 @@
 package guard_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/repoward/repoward/pkg/fakegithub"
 	"github.com/repoward/repoward/pkg/flow"
+	"github.com/repoward/repoward/pkg/guard"
 	"github.com/repoward/repoward/pkg/guard/guardtest"
 	"github.com/repoward/repoward/pkg/policy"
 )
@@ -144,4 +146,16 @@ func TestACursorLeadsPastPagesThatAreAllWithheld(t *testing.T) {
 		page = w.Call("github_list_issues", w.Web, args{"limit": 2, "cursor": page.Cursor}).Allowed().Says(want).Omits(marker)
 	}
 	wantLevel(t, w.Agent, flow.Trusted)
+}
+
+func TestAnAppsOwnReplyLeavesItsReviewsTrusted(t *testing.T) {
+	w := guardtest.StartWith(t, fakegithub.Options{App: true})
+	w.Call("github_propose_change", w.Web, proposal(workBranch)).Allowed()
+	first := w.Web.AddReviewComment(workPull, fakegithub.ReviewComment{Author: "maya", Body: "Why?", Path: "src/app.go", Line: 1})
+	w.Call("github_comment", w.Web, args{"number": workPull, "reply_to": first, "body": "Because."}).Allowed()
+	arguments := fmt.Appendf(nil, `{"repo":"acme/web","number":%d,"view":"reviews","trusted_only":false}`, workPull)
+	read := w.Guard.Call(t.Context(), guard.Request{User: policy.UserOf(w.UID), Tool: "github_get_pull_request", Arguments: arguments, AsData: true})
+	if read.Decision != policy.Allow || w.Labels().IsUntrusted() {
+		t.Errorf("got %s, and the labels %v", read.Text, w.Labels())
+	}
 }

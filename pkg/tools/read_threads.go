@@ -46,7 +46,8 @@ func (a *getPull) addReviews(report *Report, env *Env, p pullParts) {
 	}
 	byID := slices.SortedFunc(slices.Values(p.reviews.Items), func(x, y *github.Review) int { return cmp.Compare(x.ID, y.ID) })
 	for _, v := range unread(env, a.newestFirst, reviewSection, byID, func(v *github.Review) int64 { return v.ID }) {
-		if a.path.IsZero() && (saysSomething(v) || a.view == "reviews" && word(v.State) != "pending") {
+		// Each reply of repoward's App comes with an empty review, which no provenance vouches for.
+		if a.path.IsZero() && (saysSomething(v) || a.view == "reviews" && word(v.State) != "pending" && v.User.Type != "Bot") {
 			item := report.add(fromReview(a.number, v)).holds(result.Item{Review: reviewValue(v)})
 			item.at = place{1, justBefore(Entry{reviewSection, v.ID}, a.newestFirst)}
 			item.say("\nReview by %s, %s, %s:\n", v.User.SafeLogin(), word(v.State), day(v.SubmittedAt)).quote(markdown, v.Body)
