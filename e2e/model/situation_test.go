@@ -36,7 +36,7 @@ func (c call) now() call {
 	if c.finishes() {
 		c.at.pull, _ = c.thread().pull()
 	}
-	if first, _ := c.args["reply_to"].(int64); c.resolves() && first != 0 {
+	if first, _ := c.args["reply_to"].(int64); c.resolves() && first != 0 && c.at.pull.Number != 0 {
 		c.at.resolved = c.repo.IsResolved(c.at.pull.Number, first)
 	}
 	if number := c.thread().number; (c.editsLast() || c.args["key"] != nil) && number != noSuchThread {
