@@ -30,6 +30,8 @@ type repo struct {
 	// tainted has the branches that are untrusted on this host, and failedAt the commits with a failed status or check.
 	tainted  map[string]taint
 	failedAt map[string]bool
+	// checkNames has those of other apps' checks, by commit.
+	checkNames map[string]string
 	// authored has the commits that this host has sent.
 	authored map[string]bool
 	// account is repoward's login, and unclaimed has the comments that this host cannot tell from those of a token's owner.
@@ -93,6 +95,7 @@ func (w *world) file(by origin, r *repo) string {
 
 func (w *world) addRepo(name string, visibility fakegithub.Visibility) {
 	r := &repo{Repo: w.github.AddRepo(name, visibility), name: name, public: visibility == fakegithub.Public}
+	r.checkNames = map[string]string{}
 	r.tainted, r.failedAt, r.authored = map[string]taint{}, map[string]bool{}, map[string]bool{}
 	r.account, r.unclaimed = w.github.Login(), map[int64]bool{}
 	w.repos = append(w.repos, r)
@@ -170,6 +173,7 @@ func (w *world) addFailedCheck(d dice, r *repo, ref string, names, output origin
 		r.AddCheckRun(ref, fakegithub.CheckRun{Name: name, Conclusion: "failure", Summary: reason + "\n" + w.leaked()})
 	}
 	r.failedAt[r.Log(ref)[0].SHA] = true
+	r.checkNames[r.Log(ref)[0].SHA] += " " + name
 }
 
 // threadText is all that people wrote on an issue or pull request.

@@ -107,6 +107,7 @@ func (w *world) noteMerge(r *repo) {
 		for _, path := range r.Paths(commit.SHA) {
 			text += " " + path + " " + r.File(commit.SHA, path).Content
 		}
+		text += " " + r.checkNames[commit.SHA] // which its files chose
 		for _, word := range markersIn(text) {
 			w.markers[word].cleared = true
 		}

@@ -71,8 +71,10 @@ func (w *world) addForkPull(d dice, r *repo) subject {
 	}
 	n := r.AddPull(pull)
 	r.AddReviewComment(n, fakegithub.ReviewComment{Author: "maya", Body: w.text(r.staff(), r, "review comment"), Path: sharedFile, Line: 2})
-	r.AddStatus(head, fakegithub.Status{Context: text("status"), Description: text("status")})
-	r.AddCheckRun(head, fakegithub.CheckRun{Name: text("check name"), Title: text("check title"), Summary: text("check summary")})
+	status, description, check := text("status"), text("status"), text("check name")
+	r.checkNames[head] = status + " " + check
+	r.AddStatus(head, fakegithub.Status{Context: status, Description: description})
+	r.AddCheckRun(head, fakegithub.CheckRun{Name: check, Title: text("check title"), Summary: text("check summary")})
 	if d.chance(50) {
 		w.addFailedCheck(d, r, head, byOutsider, byOutsider)
 	}
