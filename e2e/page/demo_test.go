@@ -47,7 +47,7 @@ func TestDemoHasRequestsWaitingBehindItsLink(t *testing.T) {
 	b.press("Approve and merge")
 	b.sees("Approved and carried out")
 	open.Stop()
-	demo.Stop().Says("createRefAndCommit", "POST /repos/acme/shop/pulls\n", "PUT /repos/acme/shop/pulls/4/merge")
+	demo.Stop().Says("POST /graphql createCommitOnBranch", "POST /repos/acme/shop/pulls\n", "PUT /repos/acme/shop/pulls/4/merge")
 }
 
 func TestOpenNeedsSingleUser(t *testing.T) {

@@ -198,11 +198,12 @@ func (a attempt) finish() {
 }
 
 func (a attempt) fault() fakegithub.Fault {
-	if a.kind == github.ProbeResolved { // a query comes first
+	switch {
+	case a.kind == github.ProbeResolved: // a query comes first
 		return fakegithub.Fault{Method: a.method, Path: a.path, Operation: "resolveReviewThread"}
-	} else if a.path == fakegithub.GraphQLPath {
+	case a.path == fakegithub.GraphQLPath:
 		return fakegithub.Fault{Method: a.method, Path: a.path}
-	} else if a.isPush() {
+	case a.isPush():
 		return fakegithub.Fault{Method: a.method, Path: "/" + vault + ".git/" + a.path}
 	}
 	return fakegithub.Fault{Method: a.method, Path: "/repos/" + vault + "/" + a.path}
