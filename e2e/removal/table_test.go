@@ -244,6 +244,7 @@ var removals = []removal{
 
 	// Revoking.
 	{"a revoked key's follow-up", "pkg/guard/passkeys.go", "!enrolled || !listed || !approver.Covers(f.Repo)", "!enrolled && listed && approver.Covers(f.Repo)", daemonTests},
+	{"an invitation after a newer one", "pkg/ledger/passkeys.go", "l.endInvitations(tx, invitation.Approver)", "", daemonTests + " -run AnInvitationEnds"},
 	{"an invitation after a revocation", "pkg/ledger/passkeys.go", "l.endInvitations(tx, key.Approver)", "", daemonTests},
 
 	// Carrying on.
@@ -252,6 +253,7 @@ var removals = []removal{
 	{"a stranger's remote ending a follow-up", "pkg/guard/workspace.go", "range gained.Untrusted {", "range gained.Untrusted[:0] {", guardTests},
 
 	// Follow-ups.
+	{"an App's empty review", "pkg/tools/read_threads.go", ` && v.User.Type != "Bot"`, "", guardTests + " -run AnAppsOwnReply"},
 	{"withholding under a follow-up", "pkg/guard/show.go", "; len(followUps) > 0 {\n\t\t\tfilter", "; false {\n\t\t\tfilter", guardTests},
 
 	// Remote jobs.

@@ -116,8 +116,8 @@ func (g *Guard) approveOne(ctx context.Context, by Operator, id state.ApprovalID
 	ctx, cancel := context.WithTimeout(ctx, tools.TimeFor(d.Tool))
 	defer cancel()
 	c, err := g.resume(d.Approval)
-	if void, ok := errors.AsType[voidError](err); ok && void.ahead.Status != state.Pending && void.ahead.Status != state.Running {
-		if d.Approval = g.void(d.Approval, void.ahead); d.Approval.Result != nil {
+	if ahead, ended := endedAhead(err); ended {
+		if d.Approval = g.void(d.Approval, ahead); d.Approval.Result != nil {
 			d.Result, err = Result{Result: *d.Approval.Result, Approval: id}, nil
 		}
 		return d, err

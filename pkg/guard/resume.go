@@ -65,10 +65,9 @@ func (c *call) refuseHeld(err error) Result {
 // by now. It returns the approval as it then stands, and needs the call's lock.
 func (g *Guard) advance(ctx context.Context, held state.Approval) state.Approval {
 	if chain, err := g.chainTo(held); err == nil && held.Status == state.Pending { // a crash may have kept it from being voided
-		if _, err := g.pinsOf(chain[0]); err != nil {
-			if void, ok := errors.AsType[voidError](err); ok && void.ahead.Status != state.Pending && void.ahead.Status != state.Running {
-				return g.void(held, void.ahead)
-			}
+		_, err := g.pinsOf(chain[0])
+		if ahead, ended := endedAhead(err); ended {
+			return g.void(held, ahead)
 		}
 	}
 	byReview := held.Tool == policy.MergeTool && g.Policy().Approvals.GitHubReview.Enabled

@@ -80,8 +80,8 @@ func (c *call) withhold(ctx context.Context, report *tools.Report) (resolved boo
 	// A scope with a follow-up has something to lose, although it is untrusted already.
 	var followUps []state.FollowUp
 	if labels.IsFullyUntrusted() && c.rules.FilterFor(c.role, c.Filter(), flow.Labels{}) == policy.FilterDefault {
-		now, _ := c.g.Load(state.Subject{Scope: c.caller.Scope()}) // without it, all is shown and ends them
-		if followUps = c.g.inForce(now.Scope.FollowUps); len(followUps) > 0 {
+		scope, _ := c.g.Scope(c.caller.Scope()) // without it, all is shown and ends them
+		if followUps = c.g.inForce(scope.FollowUps); len(followUps) > 0 {
 			filter = policy.FilterDefault
 		}
 	}

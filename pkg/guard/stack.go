@@ -85,6 +85,12 @@ func (e voidError) Error() string {
 	return fmt.Sprintf("it builds on %s, whose status is %s", e.ahead.ID, e.ahead.Status)
 }
 
+// endedAhead returns the call that a voidError names, if that will never be carried out.
+func endedAhead(err error) (ahead state.Approval, ended bool) {
+	void, isVoid := errors.AsType[voidError](err)
+	return void.ahead, isVoid && void.ahead.Status != state.Pending && void.ahead.Status != state.Running
+}
+
 // pinsOf returns a held call's pins, with the head that the calls ahead of it have left.
 func (g *Guard) pinsOf(held state.Approval) (state.Pins, error) {
 	for next := held; next.Behind != "" && !held.Unfinished; {
